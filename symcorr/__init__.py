@@ -1,0 +1,46 @@
+"""Corrosion rate laws from tables of measurements, validated and explained."""
+
+from importlib import import_module
+from typing import Any
+
+from symcorr.errors import DataError, ExtrapolationWarning
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that ``import symcorr`` and ``symcorr --help`` are immediate.
+_HOMES = {
+    "read_table": "table.reading",
+    "fit_expression": "models.discovery",
+    "SymbolicRegressor": "models.discovery",
+    "fit_law": "models.calibration",
+    "LawRegressor": "models.calibration",
+    "published_law": "models.published",
+    "Equation": "models.equation",
+    "fit_network": "models.network",
+    "CNNAttentionRegressor": "models.network",
+    "fit_forest": "models.forest",
+    "fit_pitting": "models.pitting",
+    "PittingClassifier": "models.pitting",
+    "load": "models.saving",
+    "explain": "explanation.methods",
+    "Explanation": "explanation.result",
+    "compare": "assessment.comparison",
+    "Comparison": "assessment.comparison",
+    "distill": "assessment.distillation",
+    "remaining_life": "assessment.life",
+    "report": "reporting.formats",
+}
+
+__all__ = ["DataError", "ExtrapolationWarning", "datasets", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "datasets":
+        return import_module("symcorr.datasets")
+    if name in _HOMES:
+        return getattr(import_module(f"symcorr.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'symcorr' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

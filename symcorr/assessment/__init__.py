@@ -1,0 +1,1 @@
+"""Comparing models, distilling them into formulas, and remaining life."""

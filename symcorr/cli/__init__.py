@@ -1,0 +1,1 @@
+"""The ``symcorr`` command: arguments in, text out."""

@@ -1,0 +1,1 @@
+"""Quantities, units, published laws and chemistry. Knows nothing of fitting."""

@@ -1,0 +1,29 @@
+"""What symcorr raises and warns of, and the phrases that its messages share."""
+
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+
+
+class DataError(ValueError):
+    """A table, formula, option or saved file that symcorr cannot use. The message says why."""
+
+
+class ExtrapolationWarning(UserWarning):
+    """A model was asked to predict outside the ranges it is valid for."""
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    """Join items for a message, cutting a long list short: ``3, 7, 9 and 40 more``."""
+    words = [str(item) for item in items]
+    shown = ", ".join(words[:most])
+    return shown if len(words) <= most else f"{shown} and {len(words) - most} more"
+
+
+def unknown(kind: str, name: object, choices: Collection[object]) -> DataError:
+    """The error for a name that is not among the choices, with the nearest one suggested."""
+    by_folded = {str(choice).casefold(): choice for choice in choices}
+    near = get_close_matches(str(name).casefold(), by_folded, n=1)
+    hint = f" Did you mean {by_folded[near[0]]!r}?" if near else ""
+    return DataError(
+        f"Unknown {kind} {name!r}.{hint} Choose from: {listing(map(repr, choices), most=30)}."
+    )

@@ -1,0 +1,1 @@
+"""One explanation for any model, and its physics check."""

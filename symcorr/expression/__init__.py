@@ -1,0 +1,1 @@
+"""The formula: tree, parser, kernel, shape proofs, printers. Knows nothing of corrosion."""

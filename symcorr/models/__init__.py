@@ -1,0 +1,1 @@
+"""The estimators, the ``fit_*`` functions, validation and saving."""

@@ -1,0 +1,1 @@
+"""HTML, Word, LaTeX and Excel documents."""

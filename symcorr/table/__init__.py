@@ -1,0 +1,1 @@
+"""Reading files, and working out what their columns are."""
