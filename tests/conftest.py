@@ -1,0 +1,38 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("MPLBACKEND", "Agg")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of real measurements."""
+    folder = os.environ.get("SYMCORR_DATA")
+    if not folder:
+        pytest.skip("needs the real tables: point SYMCORR_DATA at them")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds an outside program by name."""
+
+    def find(name):
+        return shutil.which(name) or pytest.skip(f"needs {name} on the PATH")
+
+    return find
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("SYMCORR_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"Skipped, with SYMCORR_NO_SKIPS set: {report.longrepr}"
+    return report
