@@ -13,6 +13,27 @@ LN10 = float(log(10.0))
 
 
 @dataclass(frozen=True)
+class Forms:
+    """How an operator is written.
+
+    Attributes
+    ----------
+    text, python, excel
+        Templates with ``{}`` for each operand.
+    sympy
+        Builds the SymPy expression, given that module (which is slow to load) and the operands.
+    binding
+        How tightly an operator that is written as a sign holds its operands; 0 for a function.
+    """
+
+    text: str
+    python: str
+    excel: str
+    sympy: Callable[..., Any]
+    binding: int = 0
+
+
+@dataclass(frozen=True)
 class Operator:
     """One operation of formula text.
 
@@ -25,12 +46,15 @@ class Operator:
         result ``v``. The kernel compiles these for numbers; called on trees they build trees.
     bounds
         Its interval arithmetic.
+    forms
+        How it is written.
     """
 
     name: str
     value: Callable[..., Any]
     partials: tuple[Callable[[Any, Any, Any], Any], ...]
     bounds: Callable[..., interval.Interval]
+    forms: Forms
 
     @property
     def arity(self) -> int:
@@ -50,54 +74,121 @@ OPERATORS = {
             np.add,
             (lambda a, b, v: 1.0, lambda a, b, v: 1.0),
             interval.rising(np.add),
+            Forms("{} + {}", "{} + {}", "{}+{}", lambda s, a, b: a + b, 1),
         ),
         Operator(
             "sub",
             np.subtract,
             (lambda a, b, v: 1.0, lambda a, b, v: -1.0),
             interval.subtract,
+            Forms("{} - {}", "{} - {}", "{}-{}", lambda s, a, b: a - b, 1),
         ),
         Operator(
             "mul",
             np.multiply,
             (lambda a, b, v: b, lambda a, b, v: a),
             interval.multiply,
+            Forms("{}*{}", "{} * {}", "{}*{}", lambda s, a, b: a * b, 2),
         ),
         Operator(
             "div",
             np.divide,
             (lambda a, b, v: 1.0 / b, lambda a, b, v: -v / b),
             interval.divide,
+            Forms("{}/{}", "{} / {}", "{}/{}", lambda s, a, b: a / b, 2),
         ),
         Operator(
             "pow",
             np.power,
             (lambda a, b, v: b * power(a, b - 1.0), lambda a, b, v: v * log(a)),
             interval.power,
+            Forms("{}^{}", "{} ** {}", "POWER({},{})", lambda s, a, b: a**b, 4),
         ),
-        Operator("neg", np.negative, (lambda a, b, v: -1.0,), interval.negate),
-        Operator("exp", np.exp, (lambda a, b, v: v,), interval.rising(np.exp)),
-        Operator("log", np.log, (lambda a, b, v: 1.0 / a,), interval.rising(np.log)),
-        Operator("log10", np.log10, (lambda a, b, v: 1.0 / (LN10 * a),), interval.rising(np.log10)),
-        Operator("sqrt", np.sqrt, (lambda a, b, v: 0.5 / v,), interval.rising(np.sqrt)),
-        Operator("abs", np.abs, (lambda a, b, v: 2.0 * step(a) - 1.0,), interval.absolute),
+        Operator(
+            "neg",
+            np.negative,
+            (lambda a, b, v: -1.0,),
+            interval.negate,
+            Forms("-{}", "-{}", "-{}", lambda s, a: -a, 3),
+        ),
+        Operator(
+            "exp",
+            np.exp,
+            (lambda a, b, v: v,),
+            interval.rising(np.exp),
+            Forms("exp({})", "np.exp({})", "EXP({})", lambda s, a: s.exp(a)),
+        ),
+        Operator(
+            "log",
+            np.log,
+            (lambda a, b, v: 1.0 / a,),
+            interval.rising(np.log),
+            Forms("ln({})", "np.log({})", "LN({})", lambda s, a: s.log(a)),
+        ),
+        Operator(
+            "log10",
+            np.log10,
+            (lambda a, b, v: 1.0 / (LN10 * a),),
+            interval.rising(np.log10),
+            Forms("log10({})", "np.log10({})", "LOG10({})", lambda s, a: s.log(a, 10)),
+        ),
+        Operator(
+            "sqrt",
+            np.sqrt,
+            (lambda a, b, v: 0.5 / v,),
+            interval.rising(np.sqrt),
+            Forms("sqrt({})", "np.sqrt({})", "SQRT({})", lambda s, a: s.sqrt(a)),
+        ),
+        Operator(
+            "abs",
+            np.abs,
+            (lambda a, b, v: 2.0 * step(a) - 1.0,),
+            interval.absolute,
+            Forms("abs({})", "np.abs({})", "ABS({})", lambda s, a: s.Abs(a)),
+        ),
         Operator(
             "min",
             np.minimum,
             (lambda a, b, v: step(b - a), lambda a, b, v: 1.0 - step(b - a)),
             interval.rising(np.minimum),
+            Forms("min({}, {})", "np.minimum({}, {})", "MIN({},{})", lambda s, a, b: s.Min(a, b)),
         ),
         Operator(
             "max",
             np.maximum,
             (lambda a, b, v: step(a - b), lambda a, b, v: 1.0 - step(a - b)),
             interval.rising(np.maximum),
+            Forms("max({}, {})", "np.maximum({}, {})", "MAX({},{})", lambda s, a, b: s.Max(a, b)),
         ),
-        Operator("sin", np.sin, (lambda a, b, v: cos(a),), interval.sine),
-        Operator("cos", np.cos, (lambda a, b, v: -sin(a),), interval.cosine),
         Operator(
-            "atan", np.arctan, (lambda a, b, v: 1.0 / (1.0 + a * a),), interval.rising(np.arctan)
+            "sin",
+            np.sin,
+            (lambda a, b, v: cos(a),),
+            interval.sine,
+            Forms("sin({})", "np.sin({})", "SIN({})", lambda s, a: s.sin(a)),
         ),
-        Operator("step", step, (lambda a, b, v: 0.0,), interval.rising(step)),
+        Operator(
+            "cos",
+            np.cos,
+            (lambda a, b, v: -sin(a),),
+            interval.cosine,
+            Forms("cos({})", "np.cos({})", "COS({})", lambda s, a: s.cos(a)),
+        ),
+        Operator(
+            "atan",
+            np.arctan,
+            (lambda a, b, v: 1.0 / (1.0 + a * a),),
+            interval.rising(np.arctan),
+            Forms("arctan({})", "np.arctan({})", "ATAN({})", lambda s, a: s.atan(a)),
+        ),
+        Operator(
+            "step",
+            step,
+            (lambda a, b, v: 0.0,),
+            interval.rising(step),
+            Forms(
+                "step({})", "np.heaviside({}, 1.0)", "IF({}>=0,1,0)", lambda s, a: s.Heaviside(a, 1)
+            ),
+        ),
     ]
 }

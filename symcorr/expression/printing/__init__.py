@@ -1,0 +1,1 @@
+"""A formula written out: for people, for typesetters, and for other programs."""

@@ -1,0 +1,76 @@
+"""A formula's terms and factors, in the order and with the signs that a person would write."""
+
+from functools import reduce
+
+from symcorr.expression.tree import Call, Constant, Lookup, Node, Number, Variable, call
+
+
+def signed(node: Node) -> tuple[bool, Node]:
+    """Whether a term carries a minus sign, and the term without it. The value is kept exactly."""
+    match node:
+        case Number(value) if value < 0:
+            return True, Number(-value)
+        case Constant(value, name) if value < 0:
+            return True, Constant(-value, name)
+        case Call("neg", (inner,)):
+            negative, inner = signed(inner)
+            return not negative, inner
+        case Call("mul" | "div", (left, right)):
+            (first, left), (second, right) = signed(left), signed(right)
+            return first != second, call(node.operator, left, right)
+    return False, node
+
+
+def terms(node: Node) -> list[tuple[bool, Node]]:
+    """The terms of a sum, each as from `signed`. A plain number leads if it saves a minus."""
+    found = _terms(node)
+    if found[0][0]:
+        found.sort(key=lambda term: term[0] or not is_numeral(term[1]))
+    return found
+
+
+def factors(node: Node) -> list[Node]:
+    """The factors of a product: numbers, categories, powers, brackets, functions, exponentials."""
+    found = [f for f in _factors(node) if not (is_numeral(f) and f.value == 1)]  # type: ignore[attr-defined]
+    return sorted(found, key=_place) or [Number(1.0)]
+
+
+def product(nodes: list[Node]) -> Node:
+    """The product of the nodes, from left to right."""
+    return reduce(Node.__mul__, nodes)
+
+
+def is_numeral(node: Node) -> bool:
+    """Whether the node is written as a number."""
+    return isinstance(node, Number | Constant)
+
+
+def _terms(node: Node) -> list[tuple[bool, Node]]:
+    match node:
+        case Call("add", (left, right)):
+            return _terms(left) + _terms(right)
+        case Call("sub", (left, right)):
+            negative, right = signed(right)
+            return [*_terms(left), (not negative, right)]
+    return [signed(node)]
+
+
+def _factors(node: Node) -> list[Node]:
+    if isinstance(node, Call) and node.operator == "mul":
+        return _factors(node.args[0]) + _factors(node.args[1])
+    return [node]
+
+
+def _place(factor: Node) -> int:
+    match factor:
+        case Number() | Constant():
+            return 0
+        case Lookup():
+            return 1
+        case Variable() | Call("pow" | "sqrt", (Variable(), *_)):
+            return 2
+        case Call("add" | "sub" | "div" | "pow" | "sqrt"):
+            return 3
+        case Call("exp"):
+            return 5
+    return 4

@@ -1,0 +1,124 @@
+"""A formula as exact code: formula text, Python source and an Excel formula."""
+
+import keyword
+import re
+from collections.abc import Callable, Mapping
+
+from symcorr.errors import DataError
+from symcorr.expression.operators import OPERATORS
+from symcorr.expression.printing.arranging import signed
+from symcorr.expression.printing.symbols import short_symbols
+from symcorr.expression.tree import (
+    Call,
+    Constant,
+    Lookup,
+    Node,
+    Number,
+    Variable,
+    call,
+    columns_of,
+    walk,
+)
+
+EXCEL_LENGTH = 8192
+_SIGN, _POWER, _WHOLE = OPERATORS["neg"].forms.binding, OPERATORS["pow"].forms.binding, 9
+
+
+def to_exact(formula: Node) -> str:
+    """Formula text with every figure, which `parse` reads back to the same values.
+
+    Formula text cannot hold a category's constants: they stand as ``k[coating]``.
+    """
+
+    def quoted(name: str) -> str:
+        plain = re.fullmatch(r"[^\W\d]\w*", name) and name != "pi"
+        return name if plain else "`" + name.replace("`", "``") + "`"
+
+    def write(leaf: Variable | Lookup) -> str:
+        if isinstance(leaf, Lookup):
+            return f"{quoted(leaf.name or 'k')}[{quoted(leaf.column)}]"
+        return quoted(leaf.column)
+
+    return _infix(formula, "text", write)[0]
+
+
+def to_python(formula: Node) -> str:
+    """Source that needs only NumPy and defines ``predict(data)``.
+
+    ``data`` is a DataFrame, or a dictionary of numbers or arrays, under the original headers.
+    """
+    leaves = list(dict.fromkeys(n for n in walk(formula) if isinstance(n, Variable | Lookup)))
+    symbols = short_symbols(columns_of(formula), taken=["np", "data", "float", *keyword.kwlist])
+    names: dict[Node, str] = {}
+    lines = []
+    for leaf in leaves:
+        column = f"data[{leaf.column!r}]"
+        if isinstance(leaf, Variable):
+            names[leaf] = symbols[leaf.column]
+            lines.append(f"{names[leaf]} = np.asarray({column}, dtype=float)")
+            continue
+        # No symbol has two underscores, so these names are free.
+        names[leaf] = name = f"k_{len(names)}_{symbols[leaf.column]}"
+        table = dict(zip(leaf.levels, map(float, leaf.values), strict=True))
+        lines.append(f"by_level_table = {table!r}")
+        levels = f"np.asarray({column}, dtype=str)"
+        lines.append(f"{name} = np.vectorize(by_level_table.__getitem__)({levels})")
+    lines.append(f"return {_infix(formula, 'python', names.__getitem__)[0]}")
+    body = "".join(f"    {line}\n" for line in lines)
+    return f"import numpy as np\n\n\ndef predict(data):\n{body}"
+
+
+def to_excel(formula: Node, cells: Mapping[str, str]) -> str:
+    """An Excel formula, with its ``=``, that reads each column from its cell or defined name."""
+
+    def write(leaf: Variable | Lookup) -> str:
+        if isinstance(leaf, Variable):
+            return cells[leaf.column]
+        levels = ",".join('"' + level.replace('"', '""') + '"' for level in leaf.levels)
+        values = ",".join(_literal(value, "excel") for value in leaf.values)
+        return excel_lookup(cells[leaf.column], f"{{{levels}}}", f"{{{values}}}")
+
+    text = "=" + _infix(formula, "excel", write)[0]
+    if len(text) > EXCEL_LENGTH:
+        raise DataError(
+            f"The formula has {len(text):,} characters, and Excel takes {EXCEL_LENGTH:,} a cell. "
+            "Write a report that ends in .xlsx, which spreads it over several."
+        )
+    return text
+
+
+def excel_lookup(cell: str, levels: str, values: str) -> str:
+    """The value beside the level that a cell holds, or an error if there is no such level."""
+    # MATCH and VLOOKUP ignore case and read * and ? as wildcards.
+    same = f"EXACT({cell},{levels})"
+    return f"(SUMPRODUCT({same}*{values})/SUMPRODUCT({same}*1))"
+
+
+def _literal(value: float, language: str) -> str:
+    text = repr(float(value))
+    short = text.removesuffix(".0")
+    return {"python": text, "text": short, "excel": short.upper()}[language]
+
+
+def _infix(node: Node, language: str, write: Callable[[Variable | Lookup], str]) -> tuple[str, int]:
+    """The code, and how tightly it binds. Operations keep the order that the tree gives them."""
+    match node:
+        case Number(value) | Constant(value):
+            text = _literal(value, language)
+            return text, _SIGN if text.startswith("-") else _WHOLE
+        case Variable() | Lookup():
+            return write(node), _WHOLE
+        case Call("add" | "sub", (left, right)) if (flipped := signed(right))[0]:
+            node = call("sub" if node.operator == "add" else "add", left, flipped[1])
+    assert isinstance(node, Call)
+    forms = OPERATORS[node.operator].forms
+    template = getattr(forms, language)
+    operands = [_infix(arg, language, write) for arg in node.args]
+    if template.endswith(")"):
+        return template.format(*[text for text, _ in operands]), _WHOLE
+    written = []
+    for place, (text, binding) in enumerate(operands, start=1):
+        last = place == len(operands)
+        loose = binding < forms.binding + (last or forms.binding == _POWER)
+        written.append(f"({text})" if loose or (last and text.startswith("-")) else text)
+    return template.format(*written), forms.binding

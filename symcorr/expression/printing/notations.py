@@ -1,0 +1,185 @@
+"""The marks of each notation that people read: plain text, LaTeX, MathML and Word's OMML."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+from html import escape
+
+from symcorr.expression.printing.symbols import GREEK
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How to mark up each piece of mathematics.
+
+    Attributes
+    ----------
+    number, sign, word, letter
+        Mark up plain text; a word stands upright and a letter in italics.
+    fence
+        Puts markup between an opening and a closing bracket.
+    below, above, fraction, root, function
+        Templates with ``%s`` for each piece of markup.
+    gap
+        What stands between a number and its symbol.
+    flat
+        Whether all is on one line, so that fractions and exponents need brackets.
+    """
+
+    number: Callable[[str], str]
+    sign: Callable[[str], str]
+    word: Callable[[str], str]
+    letter: Callable[[str], str]
+    fence: Callable[[str, str, str], str]
+    below: str
+    above: str
+    fraction: str
+    root: str
+    function: str
+    gap: str
+    flat: bool = False
+
+
+def printable(text: str) -> str:
+    """The text on one line, with no character that a terminal would obey or XML refuse."""
+    return re.sub(
+        "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]", " ", text
+    )
+
+
+_IN_LATEX = {mark: f"\\{mark}" for mark in "#$%&_{}"} | {
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "-": "-{}",
+    "\N{NO-BREAK SPACE}": "~",
+    "\N{MICRO SIGN}": r"\textmu{}",
+    "\N{OHM SIGN}": r"\ensuremath{\Omega}",
+}
+_IN_LATEX |= {mark: mark for mark in "°±×÷·–—‘’“”…‰§ßæÆøØłŁ"}
+_MATH_SIGNS = {"−": "-", "≤": r"\le", "≥": r"\ge", "≈": r"\approx", "→": r"\to", "∞": r"\infty"}
+_MATH_SIGNS |= {letter: f"\\{name}" for name, letter in GREEK.items()}
+_IN_LATEX |= {mark: rf"\ensuremath{{{code}}}" for mark, code in _MATH_SIGNS.items()}
+for _marks, _command in [("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "textsuperscript"), ("₀₁₂₃₄₅₆₇₈₉₊₋", "textsubscript")]:
+    for _mark, _plain in zip(_marks, "0123456789+–", strict=True):
+        _IN_LATEX[_mark] = f"\\{_command}{{{_plain}}}"
+_ACCENTS = {"\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0308": '"'}
+_ACCENTS |= {"\u030a": "r", "\u030c": "v", "\u0327": "c"}
+
+
+def code_point(character: str) -> str:
+    """What stands for a character that pdfLaTeX has no glyph for."""
+    return f"{{[}}U+{ord(character):04X}{{]}}"
+
+
+def latex_text(text: str, foreign: Callable[[str], str] = code_point) -> str:
+    """Any text as LaTeX that prints it and does nothing else.
+
+    ``foreign`` writes the characters that pdfLaTeX lacks without further packages.
+    """
+
+    def write(character: str) -> str:
+        if character in _IN_LATEX or character.isascii():
+            return _IN_LATEX.get(character, character)
+        base, *accents = unicodedata.normalize("NFD", character)
+        if base.isascii() and base.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
+            return f"\\{_ACCENTS[accents[0]]}{{{base}}}"
+        return foreign(character)
+
+    # A hyphen needs its braces only where it would fuse with the next into a dash.
+    return re.sub(r"-\{\}(?!-)", "-", "".join(map(write, printable(text))))
+
+
+def _latex_word(word: str) -> str:
+    if re.fullmatch("[A-Za-z0-9,]+", word):
+        return rf"\mathrm{{{word}}}"
+    return rf"\text{{{latex_text(word)}}}"
+
+
+def _latex_letter(letter: str) -> str:
+    if letter in _MATH_SIGNS:
+        return f"{{{_MATH_SIGNS[letter]}}}"
+    return letter if letter.isascii() else _latex_word(letter)
+
+
+def _latex_fence(opening: str, inner: str, closing: str) -> str:
+    return rf"\left{opening}{inner}\right{closing}"
+
+
+def _tagged(template: str) -> Callable[[str], str]:
+    return lambda text: template % escape(printable(text))
+
+
+_UPRIGHT_RUN = _tagged(
+    '<m:r><m:rPr><m:sty m:val="p"/></m:rPr><m:t xml:space="preserve">%s</m:t></m:r>'
+)
+_RUN = _tagged("<m:r><m:t>%s</m:t></m:r>")
+_SPACED = {"+": " + ", "−": " − ", "·": " · ", "=": " = ", ",": ", "}
+_LATEX_SIGNS = {"−": " - ", "·": r" \cdot ", "×": r" \times "}
+
+TEXT = Notation(
+    number=str,
+    sign=lambda sign: _SPACED.get(sign, sign),
+    word=printable,
+    letter=str,
+    fence=lambda opening, inner, closing: opening + inner + closing,
+    below="%s_%s",
+    above="%s^%s",
+    fraction="%s/%s",
+    root="sqrt(%s)",
+    function="%s%s",
+    gap=" ",
+    flat=True,
+)
+LATEX = Notation(
+    number=lambda text: text.replace("−", "-"),
+    sign=lambda sign: (_SPACED | _LATEX_SIGNS).get(sign, sign),
+    word=_latex_word,
+    letter=_latex_letter,
+    fence=_latex_fence,
+    below="%s_{%s}",
+    above="%s^{%s}",
+    fraction=r"\frac{%s}{%s}",
+    root=r"\sqrt{%s}",
+    function=r"%s\!%s",
+    gap=r"\,",
+)
+MATHML = Notation(
+    number=_tagged("<mn>%s</mn>"),
+    sign=_tagged("<mo>%s</mo>"),
+    word=_tagged('<mi mathvariant="normal">%s</mi>'),
+    letter=_tagged("<mi>%s</mi>"),
+    fence=lambda opening, inner, closing: (
+        f"<mrow><mo>{opening}</mo><mrow>{inner}</mrow><mo>{closing}</mo></mrow>"
+    ),
+    below="<msub><mrow>%s</mrow><mrow>%s</mrow></msub>",
+    above="<msup><mrow>%s</mrow><mrow>%s</mrow></msup>",
+    fraction="<mfrac><mrow>%s</mrow><mrow>%s</mrow></mfrac>",
+    root="<msqrt>%s</msqrt>",
+    function="<mrow>%s%s</mrow>",
+    gap='<mspace width="0.17em"></mspace>',
+)
+OMML = Notation(
+    number=_RUN,
+    sign=_RUN,
+    word=_UPRIGHT_RUN,
+    letter=_RUN,
+    fence=lambda opening, inner, closing: (
+        f'<m:d><m:dPr><m:begChr m:val="{opening}"/><m:endChr m:val="{closing}"/></m:dPr>'
+        f"<m:e>{inner}</m:e></m:d>"
+    ),
+    below="<m:sSub><m:e>%s</m:e><m:sub>%s</m:sub></m:sSub>",
+    above="<m:sSup><m:e>%s</m:e><m:sup>%s</m:sup></m:sSup>",
+    fraction="<m:f><m:num>%s</m:num><m:den>%s</m:den></m:f>",
+    root='<m:rad><m:radPr><m:degHide m:val="1"/></m:radPr><m:deg/><m:e>%s</m:e></m:rad>',
+    function="<m:func><m:fName>%s</m:fName><m:e>%s</m:e></m:func>",
+    gap=_UPRIGHT_RUN("\N{THIN SPACE}"),
+)
