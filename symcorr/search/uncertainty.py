@@ -1,0 +1,156 @@
+"""Standard errors of fitted constants, with the site as the unit of evidence.
+
+Rows of one site share an error, so counting them as independent makes a constant look several
+times surer than it is. We use the bias-reduced cluster sandwich, with the degrees of freedom that
+keep its intervals honest when sites are few (Bell and McCaffrey, Survey Methodology 28, 2002).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from symcorr.expression.tree import Node, values_of
+from symcorr.search.sample import Sample
+
+# The sine of the angle between a constant's effect and those of the others, below which it is
+# rounding error.
+_PARALLEL = 1e-8
+# A site's leverage this close to one means that the fit passes through it whatever it measured.
+_ABSORBED = 1e-8
+
+
+class Uncertainty(NamedTuple):
+    """One entry for each fitted value, in the order of `values_of`.
+
+    Attributes
+    ----------
+    stderr
+        NaN for a value that is held or inseparable. Infinite for one that rests on sites which
+        the formula passes through exactly, so that nothing is left to judge it by.
+    dof
+        The degrees of freedom of Student's t for its interval.
+    inseparable
+        Whether the values before it can do all that it does, on these rows.
+    """
+
+    stderr: np.ndarray
+    dof: np.ndarray
+    inseparable: np.ndarray
+
+
+def uncertainty(formula: Node, sample: Sample, held: np.ndarray | None = None) -> Uncertainty:
+    """How well the sample determines the values of a formula that was fitted to it.
+
+    Where every row is its own site, or all rows are of one, these are the classical errors of
+    least squares. Otherwise they are never smaller. ``held`` marks values that were not fitted.
+    """
+    count = len(values_of(formula))
+    result = Uncertainty(np.full(count, np.nan), np.full(count, np.nan), np.zeros(count, bool))
+    if not count:
+        return result
+    residuals, jacobian = _linear_problem(formula, sample)
+    fitted = np.arange(count) if held is None else np.flatnonzero(~held)
+    result.inseparable[fitted] = inseparable(jacobian[:, fitted])
+    free = fitted[~result.inseparable[fitted]]
+    if len(free) >= len(sample):
+        result.stderr[free], result.dof[free] = np.inf, 1.0
+    elif len(free):
+        result.stderr[free], result.dof[free] = _errors(residuals, jacobian[:, free], sample)
+    return result
+
+
+def uncertainty_by_part(residuals: np.ndarray, jacobian: np.ndarray) -> Uncertainty:
+    """Classical errors for many separate fits at once, each with as many rows as the next.
+
+    ``residuals`` is fits × rows, and ``jacobian`` fits × rows × values; the results are
+    fits × values. A fit with an inseparable value has no errors at all.
+    """
+    rows, count = jacobian.shape[1:]
+    directions, lengths = _normalised(jacobian)
+    triangle = np.linalg.qr(directions, mode="r")
+    parallel = ~(np.abs(np.diagonal(triangle, axis1=1, axis2=2)) > _PARALLEL)
+    spoilt = parallel.any(axis=1)
+    triangle[spoilt] = np.eye(count)
+    with np.errstate(all="ignore"):
+        variance = np.sum(residuals**2, axis=1, keepdims=True) / (rows - count)
+        stderr = np.sqrt(variance * np.sum(np.linalg.inv(triangle) ** 2, axis=2)) / lengths
+    stderr[spoilt] = np.nan
+    return Uncertainty(stderr, np.full(stderr.shape, float(rows - count)), parallel)
+
+
+def inseparable(jacobian: np.ndarray) -> np.ndarray:
+    """Which columns of a Jacobian are combinations of those before them."""
+    directions, _ = _normalised(jacobian)
+    found = np.zeros(jacobian.shape[1], bool)
+    while len(kept := np.flatnonzero(~found)):
+        sines = np.zeros(len(kept))
+        diagonal = np.diagonal(np.linalg.qr(directions[:, kept], mode="r"))
+        sines[: len(diagonal)] = np.abs(diagonal)
+        if (sines > _PARALLEL).all():
+            break
+        found[kept[np.argmin(sines > _PARALLEL)]] = True
+    return found
+
+
+def huber_residuals(residuals: np.ndarray, threshold: float) -> np.ndarray:
+    """Residuals that give a Huber fit's errors when put in the formulas of least squares."""
+    within = np.mean(np.abs(residuals) <= threshold)
+    return np.clip(residuals, -threshold, threshold) / max(within, 1 / len(residuals))
+
+
+def _linear_problem(formula: Node, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+    _, jacobian = sample.linearise(formula)
+    residuals = huber_residuals(sample.residuals(formula), sample.huber)
+    return sample.whiten(residuals), sample.whiten(jacobian)
+
+
+def _normalised(jacobian: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The columns at unit length, and their lengths. One that is not finite counts as zero."""
+    with np.errstate(all="ignore"):
+        peaks = np.max(np.abs(jacobian), axis=-2, keepdims=True)
+        lengths = peaks * np.linalg.norm(jacobian / peaks, axis=-2, keepdims=True)
+        return np.nan_to_num(jacobian / lengths, posinf=0, neginf=0), lengths[..., 0, :]
+
+
+def _errors(
+    residuals: np.ndarray, jacobian: np.ndarray, sample: Sample
+) -> tuple[np.ndarray, np.ndarray]:
+    rows, count = jacobian.shape
+    directions, lengths = _normalised(jacobian)
+    basis, triangle = np.linalg.qr(directions)
+    # An error e in the rows moves value j by weights[j] @ basis.T @ e, over its column's length.
+    weights = np.linalg.inv(triangle)
+    variance = np.sum(weights**2, axis=1) * (residuals @ residuals) / (rows - count)
+    dof = np.full(count, float(rows - count))
+    if 1 < len(sample.counts) < rows:
+        between, dof = _sandwich(residuals, basis, weights, sample.starts)
+        variance = np.maximum(variance, between)
+    return np.sqrt(variance) / lengths, dof
+
+
+def _sandwich(
+    residuals: np.ndarray, basis: np.ndarray, weights: np.ndarray, starts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each value's variance from the scatter between sites, and its degrees of freedom.
+
+    All the algebra is in the space of the values, so the cost is linear in the rows.
+    """
+    grams = np.stack([np.add.reduceat(basis * column[:, None], starts) for column in basis.T], 1)
+    leverage, axes = np.linalg.eigh(grams)
+    seen = leverage < 1 - _ABSORBED
+    stretch = seen / np.sqrt(np.where(seen, 1 - leverage, 1.0))
+    scores = np.einsum("sia,si->sa", axes, np.add.reduceat(basis * residuals[:, None], starts))
+    variance, dof = np.full(len(weights), np.inf), np.ones(len(weights))
+    for value, weight in enumerate(weights):
+        along = weight @ axes
+        shares = np.sum(seen * leverage * along**2, axis=1)
+        seen_share = shares.sum() / (weight @ weight)
+        if seen_share < 0.5:
+            continue
+        variance[value] = np.sum(np.sum(stretch * along * scores, axis=1) ** 2) / seen_share
+        # Satterthwaite's ratio, for the matrix with these shares on its diagonal and the
+        # products of the sites' overlaps off it.
+        overlaps = np.einsum("sia,sa->si", axes, stretch * leverage * along)
+        off_diagonal = np.sum((overlaps.T @ overlaps) ** 2) - np.sum(np.sum(overlaps**2, 1) ** 2)
+        dof[value] = max(shares.sum() ** 2 / (shares @ shares + max(off_diagonal, 0.0)), 1.0)
+    return variance, dof
