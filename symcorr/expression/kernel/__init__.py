@@ -1,0 +1,1 @@
+"""The compiled kernel, which evaluates and fits whole generations of formulas in one call."""

@@ -1,0 +1,93 @@
+"""The kernel's entry points. Importing this module compiles them, or loads them from the cache."""
+
+import logging
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numba import njit, typeof
+from numba.core import event
+
+from symcorr.expression.kernel.interpreter import Array, backward, forward, load
+from symcorr.expression.kernel.marquardt import Goal, descend
+from symcorr.expression.kernel.tape import Tapes, flatten
+
+
+@njit(error_model="numpy")
+def _rows(count: int, n: int) -> Array:
+    """Rows that start on a cache line, and are not a power of two apart."""
+    width = (n + 7) // 16 * 16 + 8
+    memory = np.empty(count * width + 8)
+    start = np.int64(-memory.ctypes.data % 64) // 8
+    return memory[start : start + count * width].reshape(count, width)
+
+
+@njit(error_model="numpy")
+def _widest(spans: Array, start: int) -> int:
+    widest = 0
+    for m in range(len(spans)):
+        widest = max(widest, spans[m, start + 1] - spans[m, start])
+    return widest
+
+
+@njit(error_model="numpy", nogil=True)
+def fit(tapes: Tapes, data: Array, parts: Array, goal: Goal, steps: int, tolerance: float) -> Array:
+    """Fit each formula's values in place, to its own start and end of rows in ``parts``.
+
+    ``data`` has one row a column. A fit stops after ``steps`` trials, or when the next promises
+    to gain less than ``tolerance`` of the cost. Returns the costs.
+    """
+    size, n = _widest(tapes.spans, 0), _widest(parts, 0)
+    work, rows = _rows(3 * size, n), _rows(_widest(tapes.spans, 2) + 1, n)
+    varies, costs = np.empty(size, np.bool_), np.empty(len(parts))
+    for m in range(len(parts)):
+        span, first, last = tapes.spans[m], parts[m, 0], parts[m, 1]
+        nodes, values = tapes.nodes[span[0] : span[1]], tapes.values[span[2] : span[3]]
+        load(nodes, tapes.numbers, data, first, last - first, work, varies)
+        target = goal.target[first:last]
+        costs[m] = descend(nodes, values, goal, target, steps, tolerance, work, varies, rows)
+    return costs
+
+
+@njit(error_model="numpy", nogil=True)
+def trace(tapes: Tapes, data: Array, with_slopes: bool) -> tuple[Array, Array]:
+    """Each formula's value at every row, and if asked its derivative by each of its values."""
+    size, n = _widest(tapes.spans, 0), data.shape[1]
+    work, varies = _rows(3 * size, n), np.empty(size, np.bool_)
+    results = np.empty((len(tapes.spans), n))
+    slopes = np.empty((len(tapes.values) if with_slopes else 0, n))
+    for m in range(len(tapes.spans)):
+        span = tapes.spans[m]
+        nodes, values = tapes.nodes[span[0] : span[1]], tapes.values[span[2] : span[3]]
+        load(nodes, tapes.numbers, data, np.int64(0), n, work, varies)
+        forward(nodes, values, n, work, varies, np.bool_(True))
+        for i in range(n):
+            results[m, i] = work[len(nodes) - 1, i]
+            work[2 * len(nodes) - 1, i] = 1.0
+        if with_slopes:
+            backward(nodes, len(values), n, work, varies, slopes[span[2] :])
+    return results, slopes
+
+
+class _Announcement(event.Listener):
+    def on_start(self, started: event.Event) -> None:
+        if started.data["dispatcher"] is fit:
+            logging.getLogger("symcorr").warning(
+                "Compiling the formula kernel. This happens once, and takes about half a minute."
+            )
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+def _compile(function: Any, *example: Any) -> None:
+    with suppress(RuntimeError):  # No folder is writable: the kernel works, uncached.
+        function.enable_caching()
+    with event.install_listener("numba:compile", _Announcement()):
+        function.compile(tuple(map(typeof, example)))
+    function.disable_compile()
+
+
+_TAPES, _DATA, _SPANS = flatten([], {}), np.empty((2, 2)), np.empty((2, 2), np.int64)
+_compile(fit, _TAPES, _DATA, _SPANS, Goal(_DATA[0], True, 0.0, _SPANS, _DATA[0]), 0, 0.0)
+_compile(trace, _TAPES, _DATA, True)

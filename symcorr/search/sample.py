@@ -1,0 +1,203 @@
+"""The rows that a search fits, laid out for the kernel."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from symcorr.expression.kernel.tape import Tapes, flatten
+from symcorr.expression.tree import Node, evaluate
+
+#: Huber's threshold in standard deviations: 95 % efficient on normal errors.
+HUBER_TUNING = 1.345
+
+
+def kernel() -> ModuleType:
+    """The compiled kernel, which loads numba, and compiles on its first use in an installation."""
+    from symcorr.expression.kernel import batch
+
+    return batch
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Inputs on which the kernel can run formulas.
+
+    Attributes
+    ----------
+    columns
+        Floats, or for a category its levels as text.
+    levels
+        The levels of each category column, in the order that its `Lookup` nodes list them.
+    """
+
+    columns: Mapping[str, np.ndarray]
+    levels: Mapping[str, tuple[str, ...]]
+
+    @cached_property
+    def data(self) -> np.ndarray:
+        """One row a column, a category as the places of its levels."""
+
+        def numeric(name: str, column: np.ndarray) -> Any:
+            if name not in self.levels:
+                return column
+            places = {level: place for place, level in enumerate(self.levels[name])}
+            return [places[level] for level in column]
+
+        return np.array([numeric(*item) for item in self.columns.items()], dtype=float, ndmin=2)
+
+    def tapes(self, formulas: Sequence[Node]) -> Tapes:
+        return flatten(formulas, {name: place for place, name in enumerate(self.columns)})
+
+    def values(self, formulas: Sequence[Node]) -> np.ndarray:
+        """Each formula's values, one row a formula."""
+        return kernel().trace(self.tapes(formulas), self.data, False)[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Sample(Points):
+    """Inputs with their target, and how to measure a formula's error on them. Build it with `of`.
+
+    Attributes
+    ----------
+    sites
+        Codes from zero, in rising order: the rows of a site lie together.
+    loss
+        ``"squared"``, ``"log"`` (the target must be positive) or ``"huber"``.
+    huber
+        The residual beyond which Huber's loss is linear; see `rescaled`.
+    correlation
+        The share of the error's variance that the rows of a site have in common.
+    """
+
+    target: np.ndarray = field(repr=False)
+    sites: np.ndarray = field(repr=False)
+    loss: str = "squared"
+    huber: float = np.inf
+    correlation: float = 0.0
+
+    @classmethod
+    def of(cls, inputs: Any, target: Any, sites: Any = None, loss: str = "squared") -> Sample:
+        """From arrays by name, or a DataFrame. Columns that are not numbers are categories.
+
+        The rows are put in order of site. With no ``sites``, each row is its own.
+        """
+        target = np.asarray(target, dtype=float)
+        sites = np.arange(len(target)) if sites is None else np.unique_inverse(sites)[1]
+        order = np.argsort(sites, kind="stable")
+        columns = {name: np.asarray(inputs[name])[order] for name in inputs}
+        levels = {n: tuple(sorted(set(c))) for n, c in columns.items() if c.dtype.kind in "OU"}
+        columns = {n: c if n in levels else c.astype(float) for n, c in columns.items()}
+        sample = cls(columns, levels, target[order], sites[order], loss)
+        return sample.rescaled(target - np.median(target))
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def subset(self, rows: np.ndarray) -> Sample:
+        """The rows picked by a mask, or by rising indices."""
+        columns = {name: column[rows] for name, column in self.columns.items()}
+        sites = np.unique_inverse(self.sites[rows])[1]
+        return replace(self, columns=columns, target=self.target[rows], sites=sites)
+
+    def rescaled(self, residuals: np.ndarray) -> Sample:
+        """The sample with Huber's threshold set from the robust spread of these residuals."""
+        if self.loss != "huber":
+            return self
+        spread = 1.4826 * np.median(np.abs(residuals)) or np.mean(np.abs(residuals)) or np.inf
+        return replace(self, huber=HUBER_TUNING * float(spread))
+
+    @cached_property
+    def response(self) -> np.ndarray:
+        """The target on the scale of the loss."""
+        return np.log(self.target) if self.loss == "log" else self.target
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """The number of rows at each site."""
+        return np.bincount(self.sites)
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """The first row of each site."""
+        return np.cumsum(self.counts) - self.counts
+
+    def fit(
+        self, formulas: Sequence[Node], steps: int = 10, tolerance: float = 1e-5
+    ) -> tuple[list[np.ndarray], np.ndarray]:
+        """Fit every formula's constants by Levenberg–Marquardt, from the values they hold.
+
+        Returns their values and their costs: the sum of squared residuals on the loss's scale,
+        infinite for a formula that divides by zero or leaves the real numbers. A multiplier that
+        acts nonlinearly keeps its sign.
+        """
+        tapes = self.tapes(formulas)
+        costs = self._run(tapes, None, steps, tolerance)
+        return tapes.values_by_formula(), costs
+
+    def fit_population(
+        self,
+        formula: Node,
+        population: np.ndarray,
+        steps: int = 0,
+        tolerance: float = 1e-8,
+        parts: np.ndarray | None = None,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Like `fit`, for one formula from each row of values. With no steps it only scores them.
+
+        ``parts`` can give each its own start and end of rows, if the sample has no correlation.
+        """
+        tapes = self.tapes([formula]).repeated(population)
+        costs = self._run(tapes, parts, steps, tolerance)
+        return tapes.values.reshape(population.shape), costs
+
+    def residuals(self, formula: Node) -> np.ndarray:
+        """Predicted less observed on the loss's scale, in plain NumPy."""
+        predicted = evaluate(formula, self.columns)
+        with np.errstate(all="ignore"):
+            return (np.log(predicted) if self.loss == "log" else predicted) - self.response
+
+    def linearise(self, formula: Node) -> tuple[np.ndarray, np.ndarray]:
+        """The residuals, and their Jacobian (rows × values), from the kernel."""
+        (predicted,), slopes = kernel().trace(self.tapes([formula]), self.data, True)
+        if self.loss != "log":
+            return predicted - self.target, slopes.T
+        with np.errstate(all="ignore"):
+            return np.log(predicted) - self.response, (slopes / predicted).T
+
+    def soften(self, residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Residuals whose squares sum to Huber's loss, and their slopes by the plain ones."""
+        size = np.abs(residuals)
+        within = np.minimum(size, self.huber)
+        softened = np.sqrt(within * (2 * size - within))
+        slopes = np.divide(within, softened, out=np.ones(len(size)), where=size > within)
+        return np.copysign(softened, residuals), slopes
+
+    def whiten(self, rows: np.ndarray) -> np.ndarray:
+        """Residuals, or their Jacobian, without the error that the rows of a site share."""
+        if not self.correlation:
+            return rows
+        shared = (np.add.reduceat(rows, self.starts).T * self._pull).T
+        return rows - shared[self.sites]
+
+    @cached_property
+    def _pull(self) -> np.ndarray:
+        ratio = self.correlation / (1 - self.correlation)
+        return (1 - (1 + ratio * self.counts) ** -0.5) / self.counts
+
+    def _run(self, tapes: Tapes, parts: Any, steps: int, tolerance: float) -> np.ndarray:
+        if parts is None:
+            parts = np.tile([0, len(self)], (len(tapes.spans), 1))
+        elif self.correlation:
+            raise ValueError("Parts of a sample cannot be fitted with a site correlation.")
+        shared = (self.counts > 1) & (self.correlation > 0)
+        sites = np.column_stack([self.starts, self.starts + self.counts])[shared]
+        logged = self.loss == "log"
+        goal = kernel().Goal(self.response, logged, self.huber, sites, self._pull[shared])
+        parts = np.ascontiguousarray(parts, dtype=np.int64)
+        return kernel().fit(tapes, self.data, parts, goal, steps, tolerance)
