@@ -1,0 +1,171 @@
+"""A genetic algorithm over the constants of one formula.
+
+DEAP selects and crosses. Every child then takes Levenberg–Marquardt steps in the kernel and passes
+on what it gained, so evolution has only to find the right valley, not its floor.
+"""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from deap import base
+from deap.tools import crossover, selection
+
+from symcorr.expression.tree import Constant, Node, call, constants_of, map_leaves, values_of
+from symcorr.search.magnitudes import magnitudes
+from symcorr.search.randomness import seeded
+from symcorr.search.sample import Sample
+
+_CHILDREN, _NEWCOMERS, _SURVIVORS = 32, 32, 24
+_STEPS, _FINISHING_STEPS = 25, 400
+_MAX_GENERATIONS = 150
+# How many decades a draw strays from a constant's likely size; each individual takes one of these.
+_SPREADS = (0.25, 0.5, 1.0, 2.0, 4.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    """A formula whose named constants are to be fitted, with their limits in `values_of` order."""
+
+    formula: Node
+    low: np.ndarray
+    high: np.ndarray
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [constant.name for constant in constants_of(self.formula)]
+
+    def descend(
+        self, sample: Sample, values: np.ndarray, steps: int, parts: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Improve each row of values within the limits. Returns the values and their costs."""
+        values = np.clip(values, self.low, self.high)
+        values, costs = sample.fit_population(self._clamped, values, steps, 1e-12, parts)
+        return np.clip(values, self.low, self.high), costs
+
+    @cached_property
+    def _clamped(self) -> Node:
+        """The formula with its limits written in, since the kernel knows of none."""
+
+        def clamp(leaf: Node) -> Node:
+            if isinstance(leaf, Constant):
+                place = self.names.index(leaf.name)
+                for operator, limit in (("max", self.low[place]), ("min", self.high[place])):
+                    leaf = call(operator, leaf, limit) if np.isfinite(limit) else leaf
+            return leaf
+
+        return map_leaves(self.formula, clamp)
+
+
+class _Fitness(base.Fitness):
+    weights = (-1.0,)
+
+
+class _Individual(list[float]):
+    def __init__(self, values: list[float], cost: float) -> None:
+        super().__init__(values)
+        self.cost, self.fitness = cost, _Fitness((cost,))
+
+
+def as_good(cost: float | np.ndarray, best: float, sample: Sample) -> np.ndarray:
+    """Whether a cost is no higher than another, but for the last digits of convergence."""
+    return np.asarray(cost <= best * (1 + 1e-6) + 1e-20 * (sample.response @ sample.response))
+
+
+def evolve(form: Form, sample: Sample, seed: int) -> Iterator[tuple[np.ndarray, float]]:
+    """Give the best values and their cost after each generation, until they stop improving.
+
+    The formula's own values join the first generation. Of equally good solutions, such as two
+    terms swapped, the one nearest to them is given. A cost is infinite while every individual
+    divides by zero or leaves the real numbers.
+    """
+    breeder = _Breeder(form, sample, seed)
+    start = values_of(form.formula)
+    population = breeder.mature(start[None], _FINISHING_STEPS)
+    champions, stalled, arrivals, confirmations = population[:1], 0, 0, 0
+    for _ in range(_MAX_GENERATIONS):
+        newcomers = breeder.mature(breeder.newcomers(), _STEPS)
+        born = newcomers + breeder.mature(breeder.children(population), _STEPS)
+        born.sort(key=lambda each: each.cost)
+        born[:3] = breeder.mature(np.array(born[:3]), _FINISHING_STEPS)
+        population = _survivors(population + born)
+        best = population[0].cost
+        if not as_good(champions[0].cost, best, sample):
+            stalled = arrivals = confirmations = 0
+        champions = [each for each in champions + born if as_good(each.cost, best, sample)]
+        champions = [min(champions or population, key=lambda each: breeder.distance(each, start))]
+        yield np.array(champions[0]), champions[0].cost
+        stalled, arrivals = stalled + 1, arrivals + len(newcomers)
+        confirmations += sum(each.cost <= best * 1.001 for each in newcomers if best < np.inf)
+        # Where most strangers find their own way to the best, there is little else to find.
+        if stalled >= _patience(len(start), confirmations / arrivals):
+            return
+
+
+def _patience(constants: int, confirmed: float) -> float:
+    return 2 + 2 * constants * (1 - confirmed) ** 4
+
+
+def _survivors(individuals: list[_Individual]) -> list[_Individual]:
+    """The best of each level of cost, so that one valley cannot fill the population."""
+    kept: list[_Individual] = []
+    for each in sorted(individuals, key=lambda each: each.cost):
+        if not kept or each.cost > kept[-1].cost * 1.001:
+            kept.append(each)
+    return kept[:_SURVIVORS]
+
+
+class _Breeder:
+    """Makes individuals: from nothing, and from parents."""
+
+    def __init__(self, form: Form, sample: Sample, seed: int) -> None:
+        self.form, self.sample = form, sample
+        self.sizes = magnitudes(form.formula, sample)
+        self.rng = np.random.default_rng(seed)
+        generator = random.Random(seed)
+        self.select = seeded(selection, generator).selTournament
+        self.cross = seeded(crossover, generator).cxUniform
+
+    def mature(self, values: np.ndarray, steps: int) -> list[_Individual]:
+        values, costs = self.form.descend(self.sample, values, steps)
+        return list(map(_Individual, values.tolist(), costs.tolist()))
+
+    def newcomers(self) -> np.ndarray:
+        """Random individuals, each the better of a few, so that most are at least defined."""
+        values, costs = self.form.descend(self.sample, self._draw(4 * _NEWCOMERS), 0)
+        best = np.argmin(costs.reshape(_NEWCOMERS, 4), axis=1)
+        return values.reshape(_NEWCOMERS, 4, -1)[np.arange(_NEWCOMERS), best]
+
+    def children(self, population: list[_Individual]) -> np.ndarray:
+        parents = [list(each) for each in self.select(population, _CHILDREN, tournsize=3)]
+        for pair in range(0, _CHILDREN // 2, 2):
+            self.cross(parents[pair], parents[pair + 1], indpb=0.3)
+        genes = np.array(parents)
+        with np.errstate(over="ignore"):
+            mutations = [self._draw(_CHILDREN), genes * np.exp(self.rng.normal(size=genes.shape))]
+        kinds = self.rng.choice(3, genes.shape, p=[0.6, 0.3, 0.1])
+        # One gene of each child mutates at least, and any share of the others.
+        luck = self.rng.random(genes.shape)
+        share = np.maximum(self.rng.random((_CHILDREN, 1)) ** 2, luck.min(axis=1, keepdims=True))
+        return np.where(luck <= share, np.choose(kinds, [*mutations, -genes]), genes)
+
+    def distance(self, values: list[float], start: np.ndarray) -> float:
+        """How far apart two sets of values are, in something like decades of either sign."""
+        with np.errstate(all="ignore"):
+            here, there = np.arcsinh(100 * np.array([values, start]) / self.sizes)
+        return float(np.sum((here - there) ** 2))
+
+    def _draw(self, count: int) -> np.ndarray:
+        """Values of either sign, around their likely sizes and within their limits."""
+        low, high, shape = self.form.low, self.form.high, (count, len(self.sizes))
+        decades = self.rng.choice(_SPREADS, (count, 1)) * self.rng.normal(size=shape)
+        sizes = self.sizes * 10.0**decades
+        negative = self.rng.random(shape) < self.rng.choice([0.1, 0.5], (count, 1))
+        values = np.where(negative, -sizes, sizes)
+        with np.errstate(invalid="ignore"):
+            between = low + self.rng.random(shape) * (high - low)
+        beside = np.where(np.isfinite(low), low + sizes, high - sizes)
+        inside = np.where(np.isfinite(between), between, beside)
+        return np.where((values >= low) & (values <= high), values, inside)
