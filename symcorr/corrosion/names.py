@@ -1,0 +1,251 @@
+"""What people call each quantity in a header."""
+
+import re
+import unicodedata
+from collections import defaultdict
+
+from symcorr.corrosion.quantities import ELEMENTS, QUANTITIES
+
+# Names that mean one thing in any letter case, or that the unit tells apart (the first is meant
+# where there is none). The glossary's own names and labels are added below.
+_RATE = (
+    "corrosion rate, corr rate, rcorr, vcorr, vcor, corrosion speed, corrosion velocity, "
+    "penetration rate, loss rate, wastage rate, thinning rate, pitting rate, pit growth rate, "
+    "mpy, mmpy, mdd, 腐蚀速率, 腐蚀速度, 腐蚀率"
+)
+_LOSS = "loss, corrosion loss, metal loss, material loss, corrosion, 腐蚀量"
+_NAMES = {
+    "corrosion_rate": _RATE,
+    "mass_loss_rate": f"{_RATE}, weight loss rate, 失重率",
+    "corrosion_current": "icorr, jcorr, corrosion current, 腐蚀电流密度",
+    "thickness_loss": f"{_LOSS}, wall loss, section loss, corrosion depth, depth of corrosion, "
+    "penetration, penetration depth, wastage, thickness reduction, 腐蚀厚度, 腐蚀深度",
+    "mass_loss": f"{_LOSS}, weight loss, wt loss, 失重, 腐蚀失重, 质量损失",
+    "pit_depth": "dmax, mpd, pitting depth, deepest pit, defect depth, max depth, maximum depth, "
+    "depth of pit, 点蚀深度",
+    "pitting_potential": "epit, breakdown potential, 点蚀电位",
+    "repassivation_potential": "erp, erep, eprot, protection potential",
+    "pitting": "pit, pits, pitted, is pitted, has pitting, pitting flag, pitting occurred, "
+    "pitting observed, pitting corrosion, localized, localised, localized corrosion, 点蚀",
+    "exposure_time": "time, age, exposure, duration, exposure period, exposure duration, period, "
+    "time of exposure, service life, service time, service, time in service, years in service, "
+    "immersion, immersion time, elapsed, elapsed time, burial time, years exposed, year, years, "
+    "month, months, week, weeks, day, days, hour, hours, texp, "
+    "时间, 暴露时间, 试验时间, 测试周期, 试验周期, 服役时间, 管龄",
+    "calendar_year": "install year, installation year, year installed, year built, year laid, "
+    "inspection year, construction year, 年份",
+    "temperature": "temp, tavg, tmean, tair, 温度, 气温",
+    "relative_humidity": "rh, humidity, rel hum, rel humidity, 湿度, 相对湿度",
+    "time_of_wetness": "tow, tdh, wetness, wet time, wetness time, wet hours, 湿润时间, 润湿时间",
+    "so2_deposition": "so2, sulfur dioxide, sulfation rate, sulfation, 二氧化硫, 硫酸盐化速率",
+    "chloride_deposition": "cl deposition, airborne chloride, airborne salinity, salt deposition, "
+    "海盐粒子, 氯离子沉积速率",
+    "rainfall": "rain, precip, precipitation, 降雨量, 降水量",
+    "rainy_days": "rain days",
+    "ph": "phis, in situ ph, ph值",
+    "pipe_potential": "psp, pipe soil potential, eon, eoff, on potential, off potential, "
+    "cp potential, 管地电位",
+    "redox_potential": "redox, radox potential, orp, oxidation reduction potential, 氧化还原电位",
+    "resistivity": "电阻率",
+    "water_content": "moisture, 含水率, 含水量",
+    "bulk_density": "soil density, 容重",
+    "coating": "coating type, coating score, 涂层",
+    "soil_class": "soil type, soil texture, texture",
+    "sulfate": "so4, so42, 硫酸根",
+    "bicarbonate": "hco3, bicarb, alkalinity, alk, 碳酸氢根",
+    "calcium": "ca2",
+    "magnesium": "mg2",
+    "salinity": "sal, tds, total dissolved solids, 盐度, 矿化度",
+    "dissolved_oxygen": "oxygen, o2, 溶解氧",
+    "corrosion_potential": "ecorr, ocp, open circuit potential, 自腐蚀电位",
+    "co2_pressure": "pco2, ppco2, partial pressure of co2, partial pressure co2, co2分压",
+    "co2_fugacity": "fco2",
+    "h2s_pressure": "ph2s, pph2s, partial pressure of h2s, partial pressure h2s, h2s分压",
+    "co2_fraction": "yco2",
+    "h2s_fraction": "yh2s",
+    "total_pressure": "pressure, ptot, ptotal, 总压, 压力",
+    "flow_speed": "velocity, flow velocity, vsl, 流速",
+    "shear_stress": "wss, shear, wall shear",
+    "wall_thickness": "thickness, wall, thk, tnom, 壁厚",
+    "required_thickness": "treq, min thickness, minimum thickness, minimum wall thickness",
+    "remaining_thickness": "tact, remaining wall, remaining wall thickness, residual thickness, "
+    "measured thickness, actual thickness, current thickness, final thickness, 剩余壁厚",
+    "corrosion_allowance": "allowance",
+    "diameter": "od, dia, outer diameter, inner diameter, outside diameter, 管径",
+    "remaining_life": "rul, remnant life, remaining useful life, 剩余寿命",
+    "aluminium": "aluminum",
+}
+
+_CHLORIDE = (("chloride_deposition", "air"), ("chloride", "any"))
+_RATES = (("corrosion_rate", "any"), ("mass_loss_rate", "unit"))
+
+#: Names with several meanings, each with the kind of table in which it holds. The first that
+#: suits the unit and the table is taken. Keys in capitals, or of one letter, match by case;
+#: "unit" meanings need the unit to be given.
+AMBIGUOUS: dict[str, tuple[tuple[str, str], ...]] = {
+    "t": (("wall_thickness", "wall"), ("exposure_time", "untimed"), ("temperature", "unit")),
+    "T": (("temperature", "any"), ("exposure_time", "unit"), ("wall_thickness", "unit")),
+    "TC": (("temperature", "corrosion"),),
+    "TK": (("temperature", "corrosion"),),
+    "Tmin": (("temperature", "any"),),
+    "Tmax": (("temperature", "any"),),
+    "tmin": (("required_thickness", "corrosion"),),
+    "rate": _RATES,
+    "cr": (("chromium", "alloy"), *_RATES),
+    "CR": (("chromium", "capitals"), *_RATES),
+    "Cr": (("chromium", "any"), ("corrosion_rate", "unit")),
+    "r": (("corrosion_rate", "unit"), ("mass_loss_rate", "unit")),
+    "depth": (("pit_depth", "no outcome"),),
+    "currentdensity": (("corrosion_current", "no outcome"),),
+    "ml": (("mass_loss", "no outcome"),),
+    "wl": (("mass_loss", "no outcome"),),
+    "PD": (("pit_depth", "no outcome"),),
+    "Eb": (("pitting_potential", "alloy"),),
+    "d": (("pit_depth", "soil, no outcome"), ("diameter", "gas")),
+    "D": (("thickness_loss", "air, no outcome"), ("diameter", "gas"), ("rainy_days", "air")),
+    "ID": (("diameter", "unit"),),
+    "cl": _CHLORIDE,
+    "chloride": _CHLORIDE,
+    "chlorides": _CHLORIDE,
+    "氯离子": _CHLORIDE,
+    "nacl": (("salinity", "water"),),
+    "Pd": (("so2_deposition", "air"),),
+    "Pc": (("so2_deposition", "unit"),),
+    "Sd": (("chloride_deposition", "air"),),
+    "HR": (("relative_humidity", "air"),),
+    "tw": (("time_of_wetness", "air"), ("wall_thickness", "unit")),
+    "tau": (("time_of_wetness", "air"), ("shear_stress", "gas")),
+    "τ": (("time_of_wetness", "air"), ("shear_stress", "gas")),
+    "S": (("sulfur", "alloy"), ("shear_stress", "gas")),
+    "P": (("phosphorus", "alloy"), ("total_pressure", "gas"), ("rainfall", "unit")),
+    "V": (("vanadium", "alloy"), ("flow_speed", "unit"), ("corrosion_rate", "unit")),
+    "v": (("flow_speed", "gas"), ("corrosion_rate", "unit")),
+    "U": (("flow_speed", "gas"),),
+    "u": (("flow_speed", "gas"),),
+    "vs": (("flow_speed", "gas"),),
+    "I": (("ionic_strength", "unit"),),
+    "co2": (("co2_pressure", "water"), ("co2_fraction", "unit")),
+    "h2s": (("h2s_pressure", "water"), ("h2s_fraction", "unit")),
+    "DO": (("dissolved_oxygen", "any"),),
+    "CA": (("corrosion_allowance", "corrosion"),),
+    "Ca": (("calcium", "corrosion"),),
+    "Na": (("sodium", "corrosion"),),
+    "Mg": (("magnesium", "no alloy"),),
+    "K": (("potassium", "unit"),),
+    "wt": (("wall_thickness", "corrosion"),),
+    "pp": (("pipe_potential", "soil"),),
+    "rp": (("redox_potential", "soil"),),
+    "eh": (("redox_potential", "corrosion"),),
+    **dict.fromkeys(("re", "res", "sr", "rho", "ρ"), (("resistivity", "soil"),)),
+    **dict.fromkeys(("wc", "mc"), (("water_content", "soil"),)),
+    **dict.fromkeys(("bd", "density"), (("bulk_density", "soil"),)),
+    "cc": (("chloride", "soil"),),
+    "bc": (("bicarbonate", "soil"),),
+    "sc": (("sulfate", "soil"),),
+    "ct": (("coating", "soil"),),
+    "class": (("soil_class", "soil"),),
+    "Re": (),
+    "Rp": (),
+    "Sc": (),
+}
+for _symbol, _element in ELEMENTS.items():
+    _where = "any" if _symbol in ("Ni", "Mo", "Mn", "Cu", "Nb") else "alloy"
+    AMBIGUOUS.setdefault(_symbol, ((_element.name, _where),))
+    if len(_symbol) > 1:
+        AMBIGUOUS.setdefault(_symbol.lower(), ((_element.name, "alloy"),))
+
+# Words that narrow a quantity without making it another.
+_QUALIFIERS = frozenset(
+    re.findall(
+        r"\w+",
+        "mean avg ave average annual yearly max maximum total test measured observed nominal "
+        "initial original ambient air soil pipe pipeline solution operating internal dissolved "
+        "ion concentration conc content value level wt deposition pc liquid fluid",
+    )
+)
+_CHINESE_QUALIFIERS = re.compile("^(?:年均|年平均|平均|最大|年|土壤|环境)|(?:浓度|含量)$")
+# Words that make a column something worked out from a quantity, and not the quantity.
+_DERIVED = frozenset(
+    re.findall(
+        r"\w+",
+        "log ln log10 sqrt std sd stdev se error err uncertainty predicted pred fitted model "
+        "class category rank ratio normalized normalised scaled",
+    )
+)
+
+
+def words(name: str) -> list[str]:
+    """The words of a name, in lower case: ``"MaxPit_depth"`` gives max, pit, depth."""
+    name = unicodedata.normalize("NFKC", name)
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z\d])(?=[A-Z][a-z]{2})", " ", name)
+    return re.findall(r"[^\W_]+", spaced.casefold().replace("sulph", "sulf"))
+
+
+def _plain_names() -> dict[str, tuple[str, ...]]:
+    meanings = defaultdict(list)
+    for quantity in QUANTITIES.values():
+        others = _NAMES.get(quantity.name, "").split(",")
+        for name in {"".join(words(each)) for each in (quantity.name, quantity.label, *others)}:
+            if name and name not in AMBIGUOUS:
+                meanings[name].append(quantity.name)
+    return {name: tuple(quantities) for name, quantities in meanings.items()}
+
+
+_PLAIN = _plain_names()
+
+
+def other_names(quantity: str) -> list[str]:
+    """The names, besides its own, by which a quantity is recognised in any table."""
+    return [name.strip() for name in _NAMES.get(quantity, "").split(",") if name]
+
+
+def meanings(name: str) -> tuple[tuple[str, str], ...]:
+    """The quantities that a name may stand for, each with the kind of table in which it does.
+
+    The kind is "plain" for a name that needs no support from the other columns.
+    """
+    if (as_typed := re.sub(r"[\W_]", "", name)) in AMBIGUOUS and not is_derived(name):
+        return AMBIGUOUS[as_typed]
+    for key in _readings(name):
+        if key in _PLAIN:
+            return tuple((quantity, "plain") for quantity in _PLAIN[key])
+        if key in AMBIGUOUS:
+            return AMBIGUOUS[key]
+    return ()
+
+
+def _readings(name: str) -> list[str]:
+    """The keys to look a name up by, from the whole of it down to its core."""
+    parts = words(name)
+    if len(parts) == 1 and len(parts[0]) == 1:
+        return []
+    whole = "".join(parts)
+    if is_derived(name):
+        return [whole]
+    readings = [whole, _CHINESE_QUALIFIERS.sub("", whole), whole.removesuffix("pc")]
+    readings += ["".join(parts[i:]) for i in range(1, len(parts)) if _QUALIFIERS >= {*parts[:i]}]
+    core = [part for part in parts if part not in _QUALIFIERS]
+    # A one-letter symbol keeps its case: T_mean is a temperature.
+    typed = [part for part in re.findall(r"[^\W_]+", name) if [part.casefold()] == core]
+    readings += typed or ["".join(core)] * (len("".join(core)) > 1)
+    readings += ["".join(core)] * (len("".join(core)) > 1)
+    # A long name survives other words around it: "zinc corrosion rate", "mass loss of steel".
+    head = re.split(r" (?:of|for|in|at|after) ", " ".join(parts))[0].split()
+    endings = ("".join(head[start:]) for start in range(len(head)))
+    return readings + [
+        end for end in endings if len(end) >= 8 and end in _PLAIN and end not in _VAGUE
+    ]
+
+
+_VAGUE = frozenset({"pressure", "thickness", "velocity", "duration", "exposure", "corrosion"})
+
+
+def is_derived(name: str) -> bool:
+    """Whether a name says that its column was worked out from another: ``log_rate``."""
+    parts = words(name)
+    return len(parts) > 1 and not _DERIVED.isdisjoint(parts)
+
+
+def underived(name: str) -> str:
+    """The name of what a derived column was worked out from: ``log_rate`` gives ``rate``."""
+    return " ".join(part for part in words(name) if part not in _DERIVED)

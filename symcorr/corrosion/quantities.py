@@ -1,0 +1,142 @@
+"""The glossary: one name, one symbol and one standard unit for each quantity."""
+
+from dataclasses import dataclass
+from functools import partial
+from math import inf
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """Something that a column can measure.
+
+    Attributes
+    ----------
+    name : str
+        Its key in `QUANTITIES`. A column with this header is always taken for this quantity.
+    label, symbol : str
+        How it is written in a sentence and in a formula.
+    unit : str
+        The standard unit; empty for a pure number.
+    low, high : float
+        Where a table's median plausibly lies, in the standard unit.
+    outcome : bool
+        A result of corrosion, and so a candidate for the target.
+    cumulative : bool
+        Damage that starts from nothing and accumulates.
+    never_negative : bool
+        Negative values make no physical sense.
+    reaches_zero : bool
+        Time, a pollutant or an aggressive ion: a law must hold down to none of it.
+    arbitrary_zero : bool
+        Its zero is a convention, so that its powers and logarithms mean nothing.
+    """
+
+    name: str
+    label: str
+    symbol: str
+    unit: str
+    low: float = 0.0
+    high: float = inf
+    outcome: bool = False
+    cumulative: bool = False
+    never_negative: bool = True
+    reaches_zero: bool = False
+    arbitrary_zero: bool = False
+
+
+_rate = partial(Quantity, outcome=True)
+_damage = partial(Quantity, outcome=True, cumulative=True)
+_agent = partial(Quantity, reaches_zero=True)
+_scale = partial(Quantity, never_negative=False, arbitrary_zero=True)
+
+# Symbol: (name, the most that an alloy plausibly holds, in mass %).
+_ELEMENTS = {
+    "C": ("carbon", 4.5),
+    "Si": ("silicon", 25),
+    "Mn": ("manganese", 35),
+    "P": ("phosphorus", 0.5),
+    "S": ("sulfur", 0.5),
+    "Cr": ("chromium", 60),
+    "Ni": ("nickel", 100),
+    "Cu": ("copper", 100),
+    "Mo": ("molybdenum", 35),
+    "Ti": ("titanium", 100),
+    "Nb": ("niobium", 30),
+    "Al": ("aluminium", 100),
+    "V": ("vanadium", 5),
+    "N": ("nitrogen", 1.5),
+    "W": ("tungsten", 20),
+    "Co": ("cobalt", 70),
+    "Fe": ("iron", 100),
+}
+
+#: The alloying elements by chemical symbol.
+ELEMENTS = {
+    symbol: Quantity(name, f"{name} content", symbol, "wt%", 0, most)
+    for symbol, (name, most) in _ELEMENTS.items()
+}
+
+_GLOSSARY = (
+    # Outcomes
+    _rate("corrosion_rate", "corrosion rate", "r", "mm/y", 0, 100),
+    _rate("mass_loss_rate", "rate of mass loss", "r_m", "g/(m²·y)", 0, 1e6),
+    _rate("corrosion_current", "corrosion current density", "i_corr", "µA/cm²", 0, 1e5),
+    _damage("thickness_loss", "thickness loss", "D", "µm", 0, 5e4),
+    _damage("mass_loss", "mass loss", "ML", "g/m²", 0, 4e5),
+    _damage("pit_depth", "pit depth", "d", "mm", 0, 50),
+    _scale("pitting_potential", "pitting potential", "E_pit", "mV", -2000, 2000, outcome=True),
+    _scale("repassivation_potential", "repassivation potential", "E_rp", "mV", -2000, 2000, True),
+    Quantity("pitting", "pitting", "pit", "", 0, 1, outcome=True),
+    # Time
+    _agent("exposure_time", "exposure time", "t", "y", 0, 200),
+    _scale("calendar_year", "calendar year", "year", "", 1850, 2150),
+    # The atmosphere
+    _scale("temperature", "temperature", "T", "°C", -60, 200),
+    Quantity("relative_humidity", "relative humidity", "RH", "%", 5, 100),
+    Quantity("time_of_wetness", "time of wetness", "TOW", "h/y", 100, 8784),
+    _agent("so2_deposition", "SO2 deposition", "SO2", "mg/(m²·d)", 0, 1000),
+    _agent("chloride_deposition", "chloride deposition", "Cl", "mg/(m²·d)", 0, 5000),
+    Quantity("rainfall", "rainfall", "Rain", "mm/y", 0, 12000),
+    Quantity("rainy_days", "rainy days", "D_r", "d/y", 0, 366),
+    # Soil
+    _scale("ph", "pH", "pH", "", 0, 14),
+    _scale("pipe_potential", "pipe-to-soil potential", "pp", "V", -5, 5),
+    _scale("redox_potential", "redox potential", "rp", "mV", -1000, 1200),
+    Quantity("resistivity", "resistivity", "re", "Ω·m", 0.05, 1000),
+    Quantity("water_content", "water content", "wc", "%", 1, 100),
+    Quantity("bulk_density", "bulk density", "bd", "g/cm³", 0.3, 3),
+    Quantity("coating", "coating", "ct", "", 0, 1),
+    Quantity("soil_class", "soil class", "soil", ""),
+    # Water
+    _agent("chloride", "dissolved chloride", "Cl", "mg/L", 0, 3e5),
+    _agent("sulfate", "sulfate", "SO4", "mg/L", 0, 1e5),
+    _agent("bicarbonate", "bicarbonate", "HCO3", "mg/L", 0, 1e5),
+    Quantity("calcium", "dissolved calcium", "Ca", "mg/L", 0, 1e5),
+    Quantity("magnesium", "dissolved magnesium", "Mg", "mg/L", 0, 1e5),
+    Quantity("sodium", "dissolved sodium", "Na", "mg/L", 0, 2e5),
+    Quantity("potassium", "dissolved potassium", "K", "mg/L", 0, 1e5),
+    _agent("salinity", "salinity", "Sal", "g/L", 0, 400),
+    Quantity("ionic_strength", "ionic strength", "I", "mol/L", 0, 10),
+    _agent("dissolved_oxygen", "dissolved oxygen", "O2", "mg/L", 0, 50),
+    _scale("corrosion_potential", "free corrosion potential", "E_corr", "mV", -2000, 2000),
+    # Oil and gas
+    _agent("co2_pressure", "CO2 partial pressure", "pCO2", "bar", 0, 500),
+    _agent("co2_fugacity", "CO2 fugacity", "fCO2", "bar", 0, 500),
+    _agent("h2s_pressure", "H2S partial pressure", "pH2S", "bar", 0, 200),
+    _agent("co2_fraction", "CO2 in the gas", "yCO2", "mol%", 0, 100),
+    _agent("h2s_fraction", "H2S in the gas", "yH2S", "mol%", 0, 100),
+    Quantity("total_pressure", "total pressure", "P", "bar", 0, 1500),
+    Quantity("flow_speed", "flow speed", "U", "m/s", 0, 100),
+    Quantity("shear_stress", "wall shear stress", "S", "Pa", 0, 5000),
+    # The asset
+    Quantity("wall_thickness", "wall thickness", "WT", "mm", 0.5, 200),
+    Quantity("required_thickness", "required thickness", "t_min", "mm", 0.5, 200),
+    Quantity("remaining_thickness", "remaining thickness", "t_act", "mm", 0, 200),
+    Quantity("corrosion_allowance", "corrosion allowance", "CA", "mm", 0, 25),
+    Quantity("diameter", "diameter", "d", "m", 0.002, 3),
+    Quantity("remaining_life", "remaining life", "life", "y", 0, 1000),
+    *ELEMENTS.values(),
+)
+
+#: Every quantity that symcorr knows, by name.
+QUANTITIES = {quantity.name: quantity for quantity in _GLOSSARY}

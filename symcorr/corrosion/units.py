@@ -1,0 +1,225 @@
+"""Units: finding them in headers, converting between them, and assuming a missing one."""
+
+import re
+import unicodedata
+from math import isnan, nan
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from symcorr.corrosion.quantities import Quantity
+from symcorr.errors import DataError, listing
+
+_LENGTH = {"mm": 1, "µm": 1e-3, "nm": 1e-6, "cm": 10, "m": 1e3, "in": 25.4, "mil": 0.0254}
+_IN_WATER = {"mg/L": 1, "ppm": 1, "mg/kg": 1, "g/L": 1e3, "µg/L": 1e-3, "ppb": 1e-3}
+_BY_MASS = {"%": 1e4, "wt%": 1e4}
+_PRESSURE = {"bar": 1, "mbar": 1e-3, "Pa": 1e-5, "kPa": 0.01, "MPa": 10, "atm": 1.01325}
+
+# The size of each unit, on a scale common to its row. NaN marks a unit that suits the quantity
+# but cannot be converted without knowing more (the specimen's area, the wall's thickness).
+_FAMILIES: tuple[dict[str, float], ...] = (
+    {"y": 8760, "month": 730, "week": 168, "d": 24, "h": 1, "min": 1 / 60, "s": 1 / 3600},
+    {"°C": 1, "K": 1, "°F": 5 / 9},
+    {"%": 1, "fraction": 100, "wt%": 1},
+    {"h/y": 1, "d/y": 24, "%": 87.6, "fraction": 8760, "h": 1},
+    {"mg/(m²·d)": 1, "mg/(dm²·d)": 100, "g/(m²·d)": 1e3, "g/(m²·y)": 1e3 / 365, "g/(m²·h)": 24e3}
+    | {"mg/(cm²·d)": 1e4, "mg/(cm²·h)": 24e4},
+    {"mm/y": 1, "µm/y": 1e-3, "nm/y": 1e-6, "mpy": 0.0254, "in/y": 25.4, "mm/d": 365}
+    | {"µm/d": 0.365},
+    _LENGTH,
+    {"g/m²": 1, "kg/m²": 1e3, "mg/m²": 1e-3, "mg/cm²": 10, "mg/dm²": 0.1, "g/dm²": 100}
+    | {"g/cm²": 1e4, "g": nan, "mg": nan},
+    {"µA/cm²": 1, "nA/cm²": 1e-3, "mA/cm²": 1e3, "A/cm²": 1e6, "A/m²": 100, "mA/m²": 0.1},
+    {"mV": 1, "V": 1e3},
+    {"Ω·m": 1, "Ω·cm": 0.01, "kΩ·cm": 10},
+    {"g/cm³": 1, "kg/m³": 1e-3},
+    _IN_WATER | _BY_MASS,
+    {"mol/L": 1, "mmol/L": 1e-3},
+    _PRESSURE | {"psi": 0.0689475729},
+    {"mol%": 1, "%": 1, "fraction": 100, "ppm": 1e-4},
+    {"m/s": 1, "cm/s": 0.01, "ft/s": 0.3048},
+)
+_OFFSETS = {"K": -273.15, "°F": -32 * 5 / 9}
+
+
+def _ion(molar_mass: float, charge: int = 1) -> dict[str, float]:
+    return {"mol/L": 1e3 * molar_mass, "mmol/L": molar_mass, "meq/L": molar_mass / charge}
+
+
+# Units that only one quantity has. SO2 deposits at 0.8 times its concentration (ISO 9223).
+_PARTICULAR: dict[str, dict[str, float]] = {
+    "so2_deposition": {"µg/m³": 0.8, "mg/m³": 800, "ppb": 0.8 * 2.66},
+    "thickness_loss": {"%": nan},
+    "pit_depth": {"%": nan},
+    "rainfall": {"mm": 1},
+    "rainy_days": {"d": 24},
+    "chloride": _ion(35.453),
+    "sulfate": _ion(96.06, 2),
+    "bicarbonate": _ion(61.017),
+    "calcium": _ion(40.078, 2),
+    "magnesium": _ion(24.305, 2),
+    "sodium": _ion(22.990),
+    "potassium": _ion(39.098),
+    "salinity": {"mol/L": 58_443, "‰": 1e3},
+}
+
+_OTHER_SPELLINGS = {
+    "y": "年",
+    "month": "months mo 月",
+    "week": "weeks wk",
+    "d": "天",
+    "h": "小时",
+    "min": "mins minute minutes",
+    "s": "sec seconds",
+    "°C": "oC degC celsius deg.Celsius",
+    "°F": "oF degF fahrenheit",
+    "K": "kelvin",
+    "%": "pct percent pc %RH %wall",
+    "wt%": "%wt wtpct mass% weight% %w/w",
+    "mol%": "mole% vol% %mol molpct",
+    "fraction": "frac",
+    "in": "inch inches",
+    "mil": "mils thou",
+    "µm": "micron microns",
+    "mm/y": "mm/a mmpy",
+    "µm/y": "um/a umpy micron/y microns/y",
+    "mpy": "mil/y mils/y",
+    "in/y": "ipy inch/y",
+    "h/y": "h/a",
+    "g/(m²·y)": "g/m2/a",
+    "mg/(dm²·d)": "mdd mg/100cm2/d",
+    "mg/(m²·d)": "mg/d/m2",
+    "g/cm³": "g/cc g/mL",
+    "ppm": "ppmw ppmv",
+    "‰": "ppt psu",
+    "bar": "bara",
+    "psi": "psia",
+    "mol/L": "molar",
+}
+_CASE_MATTERS = {"M": "mol/L", "mM": "mmol/L", "ms": "ms", "mPa": "mPa"}
+_WORDS = {"y(?:ea)?rs?": "y", "days?": "d", "h(?:ou)?rs?": "h", "ohms?": "ω", "μ": "u"}
+
+
+def _key(text: str) -> str:
+    """What the spellings of a unit share: ``mg m-2 day-1`` and ``mg/(m²·d)`` give ``mgm2d``."""
+    text = unicodedata.normalize("NFKC", text).casefold()
+    text = re.sub(r"[-−]1(?!\d)|(?<![a-z])per(?![a-z])", "", text)
+    for pattern, short in _WORDS.items():
+        text = re.sub(pattern, short, text)
+    return re.sub(r"[^\w%‰]|_", "", text)
+
+
+_UNITS = {_key(unit): unit for sizes in (*_FAMILIES, *_PARTICULAR.values()) for unit in sizes} | {
+    _key(spelling): unit for unit, others in _OTHER_SPELLINGS.items() for spelling in others.split()
+}
+
+# Without brackets, a short ending is a unit only after a name that calls for it: time_h, but
+# not sigma_y or T_min.
+_CALLED_FOR = {
+    unit: re.compile(names)
+    for units, names in {
+        "y d h s month week": r"(?i:time|age|duration|expos|period|life|wet|tow)|^t$",
+        "min": r"(?i:time|duration|expos)",
+        "°C K °F": r"(?i:temp|^t$)",
+        "m in": r"(?i:thick|depth|diam|loss|wall|length|^(od|wt|dmax)$)",
+        "V": r"(?i:potential|redox)|^E|^pp$",
+        "mol/L": r"(?i:cl|chlor|conc|so4|sulf|hco3|ionic)",
+        "g mg": r"(?i:loss|mass|weight|gain)",
+        "fraction": r"(?i:tow|wet|rh|humid|co2|h2s|water)",
+    }.items()
+    for unit in units.split()
+}
+_ELECTRODE = re.compile(
+    r"(?<=V)[\s_,]*[(\[]?(?:vs\.?[\s_]*)?(?:SCE|SHE|NHE|CSE|SSC|Ag/AgCl|Cu/CuSO4)[)\]]??(?=[)\]]?$)"
+)
+_BRACKETS = re.compile(r"(.+?)([\s_,]*)[(\[{]((?:[^()\[\]]|\([^()]*\))*)[)\]}]")
+_BREAK = re.compile(r"[\s_,/]+(?:in[\s_])?|(?<=[a-z])(?=[A-Z])|(?=[°%])")
+_NOT_A_UNIT = re.compile(r"(?i)[-–]?|mean|avg\.?|average|max\.?|annual|[01]/[01]|y(es)?/no?")
+_LONGEST_HEADER = 200
+
+
+def canonical(text: str) -> str | None:
+    """The standard spelling of a unit, or None if it is not on the list."""
+    return _CASE_MATTERS.get(text.strip()) or _UNITS.get(_key(text))
+
+
+def split_header(header: str) -> tuple[str, str | None]:
+    """Part a header into a name and a unit: ``"rate_um_yr"`` gives ``("rate", "µm/y")``.
+
+    A unit in brackets that is not on the list is kept as it is written.
+    """
+    if len(header) > _LONGEST_HEADER:
+        return header, None
+    header = header.strip().replace("（", " (").replace("）", ")")
+    header = re.sub(r"(?<=V)\s*\((?:vs\.? ?)?[A-Z]{3}\)$", "", header)
+    header = _ELECTRODE.sub("", header)
+    if match := _BRACKETS.fullmatch(header):
+        name, gap, inside = match.groups()
+        if _NOT_A_UNIT.fullmatch(inside.strip()):
+            return name, None
+        if unit := canonical(inside):
+            return name, unit
+        if gap and name.casefold() not in ("ln", "log", "log10"):
+            return name, inside.strip()
+    for cut in _BREAK.finditer(header, 1):
+        name, unit = header[: cut.start()], canonical(header[cut.end() :])
+        if unit and (unit not in _CALLED_FOR or _CALLED_FOR[unit].search(name)):
+            return name, unit
+    if re.fullmatch(r"(?i)years|months?|weeks?|days?|hours?|mpy|mmpy|mdd|[mµu]m/y\w*", header):
+        return header, canonical(header)
+    return header, None
+
+
+def units_of(quantity: Quantity) -> dict[str, float]:
+    """The units that suit a quantity, each with its size on a common scale."""
+    family = next((sizes for sizes in _FAMILIES if quantity.unit in sizes), {quantity.unit: 1})
+    return family | _PARTICULAR.get(quantity.name, {})
+
+
+def conversion(quantity: Quantity, from_unit: str, to_unit: str) -> tuple[float, float]:
+    """The ``(scale, offset)`` for which ``scale * value + offset`` changes a value's unit."""
+    if from_unit == to_unit:
+        return 1.0, 0.0
+    sizes = {unit: size for unit, size in units_of(quantity).items() if not isnan(size)}
+    if from_unit not in sizes or to_unit not in sizes:
+        raise DataError(
+            f"Cannot convert {quantity.label} from {from_unit!r} to {to_unit!r}. "
+            f"Give it in one of: {listing((unit or 'no unit' for unit in sizes), most=12)}."
+        )
+    offset = _OFFSETS.get(from_unit, 0.0) - _OFFSETS.get(to_unit, 0.0)
+    return sizes[from_unit] / sizes[to_unit], offset / sizes[to_unit]
+
+
+def plausible(quantity: Quantity, values: ArrayLike, unit: str) -> bool:
+    """Whether values, gaps aside, could be this quantity in this unit."""
+    numbers = np.asarray(values, dtype=float)
+    numbers = numbers[np.isfinite(numbers)]
+    if not numbers.size:
+        return True
+    if unit == "mV" and 0 < np.abs(numbers).max() < 3:
+        return False
+    scale, offset = conversion(quantity, unit, quantity.unit)
+    return bool(quantity.low <= scale * np.median(numbers) + offset <= quantity.high)
+
+
+def assume_unit(header: str, quantity: Quantity, values: ArrayLike, unit: str) -> str:
+    """Take a column whose header gives no unit to be in ``unit``, and return a note saying so.
+
+    Raises
+    ------
+    DataError
+        If the values are implausible in that unit, such as kelvin taken for °C.
+    """
+    if plausible(quantity, values, unit):
+        return f"{header!r} is assumed to be in {unit}." if unit else ""
+    likely = [
+        other
+        for other, size in units_of(quantity).items()
+        if not isnan(size) and plausible(quantity, values, other)
+    ]
+    median = np.nanmedian(np.asarray(values, dtype=float))
+    remedy = f"Put its unit in the header, as in '{header} ({(likely or [unit])[0]})'."
+    raise DataError(
+        f"Column {header!r} has a median of {median:.4g}, which is implausible for "
+        f"{quantity.label}{f' in {unit}. {remedy}' if unit else '. Check its values.'}"
+    )

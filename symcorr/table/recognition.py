@@ -1,0 +1,117 @@
+"""Which quantity each column holds, judged by its header, its values and its neighbours."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from symcorr.corrosion.names import meanings, words
+from symcorr.corrosion.quantities import ELEMENTS, QUANTITIES, Quantity
+from symcorr.corrosion.units import plausible, split_header, units_of
+
+# A unit that names the quantity by itself.
+_BY_UNIT = {
+    **dict.fromkeys(("°C", "°F"), "temperature"),
+    **dict.fromkeys(("mm/y", "µm/y", "mpy", "in/y"), "corrosion_rate"),
+    **dict.fromkeys(("Ω·m", "Ω·cm", "kΩ·cm"), "resistivity"),
+}
+_AIR = {"relative_humidity", "time_of_wetness", "so2_deposition", "chloride_deposition"}
+_SOIL = {"pipe_potential", "resistivity", "water_content", "bulk_density", "soil_class"}
+_GAS = {"co2_pressure", "co2_fugacity", "h2s_pressure", "co2_fraction", "h2s_fraction"}
+_SOIL_SYMBOLS = {"pp", "re", "wc", "bd", "cc", "bc", "sc", "rp"}
+# Meanings that hold even against a unit: a length called "depth" beside a rate is no pit.
+_STRICT = {"no outcome", "soil, no outcome", "air, no outcome"}
+
+
+def recognise(frame: pd.DataFrame) -> dict[str, tuple[Quantity | None, str | None]]:
+    """The quantity and the unit of every column; either is None where it is not known."""
+    headers = {header: split_header(header) for header in frame.columns}
+    names = {name for name, _ in headers.values()}
+    found: dict[str, Quantity | None] = {}
+    # Plain names come first, then what they make clear, then what that makes clear.
+    settings = {"plain", "any"}
+    for _ in range(3):
+        found = {
+            header: _quantity(name, unit, frame[header], settings)
+            for header, (name, unit) in headers.items()
+        }
+        known = [each for header, each in found.items() if each and not _leans(header)]
+        settings = _settings(known, names)
+    return {header: (found[header], unit) for header, (_, unit) in headers.items()}
+
+
+def _leans(header: str) -> bool:
+    """Whether a header's meaning rests on what the other columns are not."""
+    name, unit = split_header(header)
+    kinds = {kind for _, kind in meanings(name)}
+    return not kinds.isdisjoint(_STRICT) or (name == "t" and unit is None)
+
+
+def _settings(quantities: Iterable[Quantity], names: set[str]) -> set[str]:
+    """The kinds of table that this one is, as `names.AMBIGUOUS` calls them."""
+    known = {quantity.name for quantity in quantities}
+    folded = {name.casefold() for name in names}
+    outcome = any(QUANTITIES[name].outcome for name in known)
+    symbols = {symbol.casefold() for symbol in ELEMENTS if len(symbol) > 1} & folded
+    elements = {element.name for element in ELEMENTS.values()} & known
+    air = bool(known & _AIR)
+    timed = "exposure_time" in known
+    soil = bool(known & _SOIL) or len(folded & _SOIL_SYMBOLS) >= (1 if "pit_depth" in known else 3)
+    alloy = max(len(symbols), len(elements)) >= 2
+    no_outcome = not outcome and folded.isdisjoint({"y", "target"})
+    wall = "wall_thickness" not in known and ("diameter" in known or (timed and outcome))
+    holds = {
+        "air": air,
+        "water": not air,
+        "soil": soil,
+        "gas": bool(known & _GAS),
+        "alloy": alloy,
+        "no alloy": outcome and not alloy,
+        "capitals": {"NI", "MO"} & names and "Cr" not in names,
+        "corrosion": outcome,
+        "untimed": not timed,
+        "wall": wall,
+        "no outcome": no_outcome,
+        "soil, no outcome": soil and no_outcome,
+        "air, no outcome": air and no_outcome,
+    }
+    return {"plain", "any", *(kind for kind, true in holds.items() if true)}
+
+
+def _quantity(
+    name: str, unit: str | None, values: pd.Series, settings: set[str]
+) -> Quantity | None:
+    if name in QUANTITIES and name != "chloride":
+        exact = QUANTITIES[name]
+        if unit is None or unit in units_of(exact):
+            return _or_calendar(exact, name, unit, values)
+    options = [(QUANTITIES[quantity], kind) for quantity, kind in meanings(name)]
+    if unit is None:
+        choices = [q for q, kind in options if kind in settings and _could_be(q, kind, values)]
+    else:
+        suited = [(q, kind) for q, kind in options if unit in units_of(q)]
+        choices = [q for q, kind in suited if kind in settings]
+        choices += [q for q, kind in suited if kind not in _STRICT]
+        choices += [q for q, kind in options if kind == "plain"]
+        if unit in _BY_UNIT and not options and not {"std", "sd", "error"} & {*words(name)}:
+            choices.append(QUANTITIES[_BY_UNIT[unit]])
+    return _or_calendar(choices[0], name, unit, values) if choices else None
+
+
+def _could_be(quantity: Quantity, kind: str, values: pd.Series) -> bool:
+    """Whether the values bear out a meaning that only the other columns suggest."""
+    if kind not in ("alloy", "wall") or not pd.api.types.is_numeric_dtype(values):
+        return True
+    return plausible(quantity, values, quantity.unit) and (kind == "alloy" or values.min() > 0)
+
+
+def _or_calendar(quantity: Quantity, name: str, unit: str | None, values: pd.Series) -> Quantity:
+    """A time in years that lies near 2000 is a date, not a duration."""
+    year = QUANTITIES["calendar_year"]
+    dated = (
+        quantity.name == "exposure_time"
+        and unit in (None, "y")
+        and name != quantity.name
+        and pd.api.types.is_numeric_dtype(values)
+        and year.low <= values.min() <= values.max() <= year.high
+    )
+    return year if dated else quantity

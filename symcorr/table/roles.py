@@ -1,0 +1,118 @@
+"""Which column is the target, which are inputs, and which must be left out."""
+
+import re
+from collections.abc import Collection
+from math import isnan
+
+import numpy as np
+import pandas as pd
+
+from symcorr.corrosion.names import is_derived, meanings, underived, words
+from symcorr.corrosion.quantities import QUANTITIES
+from symcorr.corrosion.units import split_header
+from symcorr.errors import DataError, listing
+from symcorr.table.columns import Column
+from symcorr.table.frames import as_numbers, is_dates
+from symcorr.table.labels import names_label, names_site
+
+MAX_LEVELS = 30
+_ROWS_PER_LEVEL = 3
+_SHARE_OF_ROWS_TO_KEEP = 2 / 3
+
+_CONSEQUENCES = ("remaining_thickness", "remaining_life")
+_VERDICT = re.compile(
+    r"severity|corrosivity|(corrosion|damage|risk|rust) (class|category|grade|level|rating|rank)"
+    r"|(final|remaining) (mass|weight)|(mass|weight) after|腐蚀等级"
+)
+
+
+def find_target(columns: dict[str, Column]) -> str:
+    """The one column that is a corrosion outcome, or is named ``y`` or ``target``."""
+    candidates = [
+        name
+        for name, column in columns.items()
+        if (column.quantity and column.quantity.outcome)
+        or split_header(name)[0] in ("y", "target", "Target", "TARGET")
+    ] or [name for name in columns if name == "Y"]
+    if len(candidates) == 1:
+        return candidates[0]
+    problem = (
+        "More than one column could be the target"
+        if candidates
+        else "No column is named like a corrosion rate, loss or depth"
+    )
+    raise DataError(
+        f"{problem}. Choose one with target= (--target): "
+        f"{listing(map(repr, candidates or columns), most=30)}."
+    )
+
+
+def reason_to_leave_out(column: Column, values: pd.Series, target: Column) -> str | None:
+    """Why a column should not be an input unless the user asks for it, if there is a reason."""
+    if values.isna().all():
+        return "empty"
+    if is_dates(values):
+        return "dates"
+    if is_label(column):
+        return "labels, not measurements"
+    if _gives_away(column, target):
+        return f"would give {target.name!r} away"
+    if len(column.levels) > min(MAX_LEVELS, max(2, len(values) // _ROWS_PER_LEVEL)):
+        return "text with too many different values"
+    return None
+
+
+def is_label(column: Column) -> bool:
+    """Whether a column names rows or sites."""
+    return bool(column.levels) and (names_site(column.name) or names_label(column.name))
+
+
+def _gives_away(column: Column, target: Column) -> bool:
+    name, target_name = (split_header(each.name)[0] for each in (column, target))
+    restated = name == target_name or is_derived(name) or is_derived(target_name)
+    if restated and underived(name) == underived(target_name):
+        return True
+    return _is_result(target) and _is_result(column)
+
+
+def _is_result(column: Column) -> bool:
+    """Whether a column is known only once the corrosion has happened."""
+    if column.quantity:
+        return column.quantity.outcome or column.holds(*_CONSEQUENCES)
+    name = split_header(column.name)[0]
+    if _VERDICT.search(" ".join(words(name))):
+        return True
+    return is_derived(name) and any(
+        QUANTITIES[quantity].outcome and kind in ("plain", "any")
+        for quantity, kind in meanings(underived(name))
+    )
+
+
+def repeats(columns: list[Column], frame: pd.DataFrame) -> dict[str, str]:
+    """The columns that restate an earlier one in another unit, each with that earlier one."""
+    first: dict[str, Column] = {}
+    found = {}
+    for column in columns:
+        if column.quantity is None or isnan(column.low) or column.low == column.high:
+            continue
+        earlier = first.setdefault(column.quantity.name, column)
+        if earlier.unit != column.unit:
+            a, b = (as_numbers(frame[each.name]).to_numpy() for each in (earlier, column))
+            if np.isfinite([a, b]).all() and np.corrcoef(a, b)[0, 1] > 0.9999:
+                found[column.name] = earlier.name
+    return found
+
+
+def too_empty(gaps: pd.DataFrame, needed: Collection[str]) -> list[str]:
+    """The columns to give up, emptiest first, so that two rows in three stay complete."""
+    spare = [name for name in gaps.columns if name not in needed and gaps[name].any()]
+    complete = ~gaps.drop(columns=spare).any(axis="columns").to_numpy()
+    fewest = _SHARE_OF_ROWS_TO_KEEP * complete.sum()
+    given_up = []
+    for name in sorted(spare, key=lambda name: gaps[name].sum()):
+        remaining = complete & ~gaps[name].to_numpy()
+        if remaining.sum() >= fewest:
+            complete = remaining
+        else:
+            given_up.append(name)
+    return given_up
