@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from html import escape
+from itertools import groupby
 
 from symcorr.expression.printing.symbols import GREEK
 
@@ -75,30 +76,37 @@ _ACCENTS = {"\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0308"
 _ACCENTS |= {"\u030a": "r", "\u030c": "v", "\u0327": "c"}
 
 
-def code_point(character: str) -> str:
-    """What stands for a character that pdfLaTeX has no glyph for."""
-    return f"{{[}}U+{ord(character):04X}{{]}}"
+def code_points(text: str) -> str:
+    """What stands for characters that pdfLaTeX has no glyphs for."""
+    return "".join(f"{{[}}U+{ord(character):04X}{{]}}" for character in text)
 
 
-def latex_text(text: str, foreign: Callable[[str], str] = code_point) -> str:
+def latex_text(text: str, foreign: Callable[[str], str] = code_points) -> str:
     """Any text as LaTeX that prints it and does nothing else.
 
-    ``foreign`` writes the characters that pdfLaTeX lacks without further packages.
+    ``foreign`` writes each run of characters that pdfLaTeX lacks without further packages.
     """
-
-    def write(character: str) -> str:
-        if character in _IN_LATEX or character.isascii():
-            return _IN_LATEX.get(character, character)
-        base, *accents = unicodedata.normalize("NFD", character)
-        if base.isascii() and base.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
-            return f"\\{_ACCENTS[accents[0]]}{{{base}}}"
-        return foreign(character)
-
+    runs = groupby(printable(text), key=lambda character: bool(_latex_character(character)))
+    written = "".join(
+        "".join(map(_latex_character, run)) if known else foreign("".join(run))
+        for known, run in runs
+    )
     # A hyphen needs its braces only where it would fuse with the next into a dash.
-    return re.sub(r"-\{\}(?!-)", "-", "".join(map(write, printable(text))))
+    return re.sub(r"-\{\}(?!-)", "-", written)
+
+
+def _latex_character(character: str) -> str:
+    if character in _IN_LATEX or character.isascii():
+        return _IN_LATEX.get(character, character)
+    base, *accents = unicodedata.normalize("NFD", character)
+    if base.isascii() and base.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
+        return f"\\{_ACCENTS[accents[0]]}{{{base}}}"
+    return ""
 
 
 def _latex_word(word: str) -> str:
+    if re.fullmatch("[0-9]+", word):
+        return word
     if re.fullmatch("[A-Za-z0-9,]+", word):
         return rf"\mathrm{{{word}}}"
     return rf"\text{{{latex_text(word)}}}"

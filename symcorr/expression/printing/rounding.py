@@ -97,7 +97,7 @@ def _points(formula: Node, domain: Mapping[str, Any]) -> dict[str, np.ndarray] |
         low, high = domain.get(column, (-np.inf, np.inf))
         if not np.isfinite([low, high]).all():
             return None
-        inside, near_low = generator.random(size), 10 ** generator.uniform(-3, 0, size)
+        inside, near_low = generator.random(size), 10 ** generator.uniform(-6, 0, size)
         share = np.choose(generator.integers(4, size=size), [0.0, 1.0, inside, near_low])
         points[column] = low * (1 - share) + high * share
     return points

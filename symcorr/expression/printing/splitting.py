@@ -1,0 +1,103 @@
+"""A long formula as several short ones, each a whole equation: ``y = 2 · u1 · u2``, ``u1 = …``."""
+
+from collections.abc import Callable, Iterable
+from itertools import count
+
+from symcorr.expression.operators import OPERATORS
+from symcorr.expression.printing.arranging import factors, product, terms
+from symcorr.expression.printing.symbols import pieces
+from symcorr.expression.printing.typesetting import numeral
+from symcorr.expression.tree import Call, Constant, Lookup, Node, Number, Variable, call
+
+_STAND_IN = Variable("u10")
+
+
+def width(node: Node) -> float:
+    """About how many characters wide the formula is when typeset."""
+    match node:
+        case Number(value) | Constant(value):
+            return len(text := numeral(value)) + 3 * ("e" in text)
+        case Variable(symbol):
+            return len(symbol) + 0.3
+        case Lookup(column, name=name):
+            return len(name) + len(column) + 2
+        case Call("div", args):
+            return max(map(width, args)) + 1
+        case Call("pow", (base, exponent)):
+            return width(base) + 2 * isinstance(base, Call) + 0.75 * width(exponent)
+    assert isinstance(node, Call)
+    return sum(map(width, node.args)) + (2 if OPERATORS[node.operator].forms.binding else 6)
+
+
+def split(formula: Node, most: float, taken: Iterable[str]) -> tuple[Node, dict[str, Node]]:
+    """The formula with parts replaced by names, and those parts, none wider than ``most``.
+
+    No part gets a name that is among ``taken``.
+    """
+    used = set(map(pieces, taken))
+    free = (name for n in count(1) if pieces(name := f"u{n}") not in used)
+    names: dict[Node, str] = {}
+    pending: list[Node] = []
+
+    def named(part: Node) -> Node:
+        if part not in names:
+            names[part] = next(free)
+            pending.append(part)
+        return Variable(names[part])
+
+    main = _narrowed(formula, most, named)
+    # The list grows while it is read, as parts give up parts of their own.
+    return main, {names[part]: _narrowed(part, most, named) for part in pending}
+
+
+def _narrowed(node: Node, most: float, named: Callable[[Node], Node]) -> Node:
+    if width(node) <= most or not isinstance(node, Call):
+        return node
+    found = terms(node)
+    if len(found) > 1:
+        items = [-term if negative else term for negative, term in found]
+        return _chain(items, _total, most, named)
+    negative, node = found[0]
+    if len(items := factors(node)) > 1:
+        node = _chain(items, product, most, named)
+    elif isinstance(node := items[0], Call):
+        operator = node.operator
+        if operator in ("add", "sub"):
+            node = _narrowed(node, most, named)
+        else:
+            node = _chain(list(node.args), lambda args: call(operator, *args), most, named, 0)
+    return -node if negative else node
+
+
+def _chain(
+    items: list[Node],
+    join: Callable[[list[Node]], Node],
+    most: float,
+    named: Callable[[Node], Node],
+    worth_naming: float = 0.3,
+) -> Node:
+    """Name the widest items, and then all that still do not fit as one."""
+    shown = list(items)
+    for place in sorted(range(len(items)), key=lambda place: -width(items[place])):
+        wide = isinstance(items[place], Call) and width(items[place]) > worth_naming * most
+        if wide and width(join(shown)) > most:
+            shown[place] = _STAND_IN
+    kept = len(items)
+    if worth_naming and width(join(shown)) > most:
+        fitting = (
+            n for n in range(kept - 2, 0, -1) if width(join([*shown[:n], _STAND_IN])) <= most
+        )
+        kept = next(fitting, kept)
+    head = [named(a) if b is _STAND_IN else a for a, b in zip(items[:kept], shown, strict=False)]
+    return join([*head, named(join(items[kept:]))] if items[kept:] else head)
+
+
+def _total(items: list[Node]) -> Node:
+    total = items[0]
+    for item in items[1:]:
+        total = (
+            total - item.args[0]
+            if isinstance(item, Call) and item.operator == "neg"
+            else total + item
+        )
+    return total
