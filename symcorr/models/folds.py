@@ -1,0 +1,77 @@
+"""Which rows are held out together."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import StratifiedGroupKFold
+
+from symcorr.errors import DataError
+from symcorr.table.problem import Problem
+
+Scheme = Literal["sites", "rows", "latest"]
+
+MIN_ROWS = 6
+_MIN_EARLIER_TIMES = 3
+
+
+@dataclass(frozen=True)
+class Split:
+    """The folds of a validation.
+
+    Attributes
+    ----------
+    scheme
+        What is held out: whole ``"sites"``, single ``"rows"`` or the ``"latest"`` times.
+    folds
+        For each fold, the positions of its training rows and of its test rows.
+    units
+        A code for each row. Rows with one code count as one piece of evidence.
+    """
+
+    scheme: Scheme
+    folds: list[tuple[np.ndarray, np.ndarray]]
+    units: np.ndarray
+
+
+def split_of(problem: Problem, cv: int, random_state: int, *, classes: bool = False) -> Split:
+    """The folds for a table. They depend on nothing else, so all models share them."""
+    if len(problem.y) < MIN_ROWS:
+        raise DataError(
+            f"{len(problem.y)} rows are too few to hold any out: validation needs {MIN_ROWS}. "
+            "Add rows, or pass cv=None for a fit with no stated error."
+        )
+    if problem.series_time and not classes:
+        split = latest_times(problem.X[problem.series_time], np.zeros(len(problem.y)), cv)
+        if split.folds:
+            return split
+    units = np.unique(problem.sites, return_inverse=True)[1]
+    if units.max() == 0:
+        units = np.arange(len(units))
+    count = units.max() + 1
+    if classes:
+        splitter = StratifiedGroupKFold(min(cv, count), shuffle=True, random_state=random_state)
+        folds = [fold for fold in splitter.split(units, problem.y, units) if len(fold[1])]
+    else:
+        number = np.random.default_rng(random_state).permutation(count)[units] % cv
+        folds = [(np.flatnonzero(number != k), np.flatnonzero(number == k)) for k in set(number)]
+    return Split("rows" if count == len(units) else "sites", folds, units)
+
+
+def latest_times(time: pd.Series, series: np.ndarray, cv: int) -> Split:
+    """Hold out the latest third of each series' times, and predict each from those before it.
+
+    ``series`` has a code for each row. A series of fewer than four times is never held out.
+    """
+    rank = pd.Series(np.asarray(time)).groupby(np.asarray(series)).rank(method="dense")
+    count = rank.groupby(np.asarray(series)).transform("max")
+    earlier = np.maximum(_MIN_EARLIER_TIMES, np.floor(count * 2 / 3))
+    later = np.maximum(count - earlier, 1)
+    number = np.floor((rank - earlier - 1) * np.minimum(cv, later) / later).to_numpy()
+    folds = [
+        (np.flatnonzero(number < k), np.flatnonzero(number == k))
+        for k in np.unique(number[number >= 0])
+    ]
+    codes = pd.factorize(np.asarray(series))[0]
+    return Split("latest", folds, codes if codes.max() else rank.to_numpy(dtype=int))

@@ -1,0 +1,270 @@
+"""What every model can do: predict, say how far to trust it, plot itself and be saved.
+
+A kind of model is a dataclass under `Model` or `Regression`. Its fields are what is saved, so
+they are plain data or the types of `symcorr.models.stored`, and ``__post_init__`` raises
+`ValueError` for values that do not fit together.
+"""
+
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+import numpy as np
+import pandas as pd
+
+from symcorr.errors import DataError, ExtrapolationWarning, listing, unknown
+from symcorr.files import PathLike
+from symcorr.models import plots, saving, summary
+from symcorr.models.loss import from_scale, to_scale
+from symcorr.models.stored import CONFIG, SavedColumn
+from symcorr.models.validation import Points, RegressionValidation, Validation
+from symcorr.table.columns import Column, conform
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+#: The kinds of plot, the default first: ``draw(model, ax, **options)`` draws on the axes.
+Plots = dict[str, Callable[..., Any]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    """Where a model came from. ``file`` is a name without its folder, empty for a DataFrame."""
+
+    file: str
+    sha256: str
+    rows: int
+    sites: int
+    version: str
+    random_state: int
+    call: str
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Model(ABC):
+    """A fitted or published model. It holds no input rows and no paths.
+
+    Attributes
+    ----------
+    target_column
+        The target's name, quantity and unit.
+    offered
+        Every column that the fit could choose from.
+    used
+        The names of those that the model reads.
+    domain
+        The range of each numeric column in which the model is valid.
+    typical
+        Each column's median, or its commonest level.
+    notes
+        What was done to the data, and what was assumed.
+    record
+        The data's hash, the version, the seed and the call that repeats the fit.
+    validation
+        The held-out figures. None with ``cv=None``.
+    cut_short
+        Whether Ctrl-C ended the fit early.
+    """
+
+    target_column: SavedColumn
+    offered: dict[str, SavedColumn]
+    used: tuple[str, ...] = ()
+    domain: dict[str, tuple[float, float]] = field(default_factory=dict)
+    typical: dict[str, float | str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    record: Record | None = None
+    validation: Validation | None = None
+    cut_short: bool = False
+
+    __pydantic_config__ = CONFIG
+    kind: ClassVar[str]
+    plots: ClassVar[Plots]
+
+    def __post_init__(self) -> None:
+        for name in self.used:
+            if name not in self.offered:
+                raise unknown("column", name, self.offered)
+
+    @property
+    def target(self) -> str:
+        """The name of the column that is predicted."""
+        return self.target_column.name
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns that a table needs for `predict`."""
+        return list(self.used)
+
+    @property
+    def columns(self) -> dict[str, Column]:
+        """The quantity, unit and levels of each of the `inputs`."""
+        return {name: self.offered[name] for name in self.inputs}
+
+    @property
+    @abstractmethod
+    def verdict(self) -> str:
+        """How far to trust the model, in one sentence."""
+
+    @abstractmethod
+    def _compute(self, features: pd.DataFrame) -> np.ndarray:
+        """The target, or a classifier's probability, from the ``used`` columns."""
+
+    @abstractmethod
+    def description(self) -> list[str]:
+        """What the model is, as lines of text."""
+
+    def facts(self) -> dict[str, list[str]]:
+        """The statements of the summary, under their labels."""
+        return summary.facts(self)
+
+    def features(self, data: pd.DataFrame) -> pd.DataFrame:
+        """The columns that the model reads, found by name and checked."""
+        if not isinstance(data, pd.DataFrame):
+            raise DataError(
+                f"Give a DataFrame, whose columns are matched by name, not {type(data).__name__}. "
+                f"This model needs: {listing(self.inputs, most=30) or 'no column'}."
+            )
+        return conform(data, self.columns)
+
+    def compute(self, frame: pd.DataFrame) -> np.ndarray:
+        """Predict with no checks and no warnings. A classifier gives its probability."""
+        return self._compute(frame)
+
+    def predict(self, data: pd.DataFrame) -> np.ndarray:
+        """Predict the target, in its own unit, for each row. Columns are matched by name.
+
+        A value outside the model's domain gives an `~symcorr.ExtrapolationWarning`.
+        """
+        return self._checked(data)
+
+    def _checked(self, data: pd.DataFrame) -> np.ndarray:
+        features = self.features(data)
+        for name in features.columns.intersection(list(self.domain)):
+            low, high = self.domain[name]
+            if len(rows := features.index[~features[name].between(low, high)]):
+                warnings.warn(
+                    f"{name!r} is outside the model's valid range, {summary.span(low, high)}, in "
+                    f"rows {listing(rows)}. The stated error does not hold there.",
+                    ExtrapolationWarning,
+                    stacklevel=3,
+                )
+        values = self._compute(features)
+        if len(rows := features.index[~np.isfinite(values)]):
+            raise DataError(
+                f"The model has no finite value in rows {listing(rows)}. Check them against the "
+                "ranges in its summary."
+            )
+        return values
+
+    def summary(self) -> str:
+        """The result on one screen: the verdict, the model, and the evidence."""
+        return summary.as_text(self)
+
+    def plot(self, kind: str | None = None, ax: "Axes | None" = None, **options: Any) -> "Axes":
+        """Draw one of the kinds in ``plots``, on new or given axes, and return the axes."""
+        kind = kind or next(iter(self.plots))
+        if kind not in self.plots:
+            raise unknown("kind of plot", kind, self.plots)
+        ax = ax or plots.new_axes()
+        self.plots[kind](self, ax, **options)
+        return ax
+
+    def save(self, path: PathLike) -> None:
+        """Write the model as JSON, for `symcorr.load`. A failure leaves an older file intact."""
+        saving.save(self, path)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as plain data for other programs, as ``symcorr fit --json`` prints it."""
+        return {
+            "model": self.kind,
+            "verdict": self.verdict,
+            "target": self.target,
+            "inputs": self.inputs,
+            "domain": {name: self.domain[name] for name in self.used if name in self.domain},
+            "validation": self.validation and self.validation.to_dict(),
+            "cut_short": self.cut_short,
+            "notes": list(self.notes),
+            "record": self.record and asdict(self.record),
+        }
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {self.target!r} from {listing(self.inputs)}>"
+
+    def _repr_html_(self) -> str:
+        return summary.as_html(self)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Regression(Model):
+    """A model of a number, with prediction intervals.
+
+    Attributes
+    ----------
+    loss
+        How errors were measured. Under ``"log"`` the model predicts the typical (median) value.
+    fitted
+        Measured against predicted values of the training rows.
+    """
+
+    validation: RegressionValidation | None = None
+    loss: Literal["squared", "log", "huber"] = "squared"
+    fitted: Points | None = None
+
+    plots: ClassVar[Plots] = {"parity": plots.parity, "residuals": plots.residuals}
+
+    @property
+    def verdict(self) -> str:
+        return summary.verdict(self)
+
+    def facts(self) -> dict[str, list[str]]:
+        facts = super().facts()
+        return {"Valid for": facts.pop("Valid for"), "Held out": summary.held_out(self), **facts}
+
+    def predict_interval(self, data: pd.DataFrame, level: float = 0.9) -> pd.DataFrame:
+        """Limits, ``lower`` and ``upper``, that hold a new measurement with this probability.
+
+        They come from the errors at held-out sites. A quantity that cannot be negative gets no
+        negative limit.
+        """
+        margins = self.margins(level)
+        lower, upper = self._shifted(self._checked(data), np.array(margins)[:, None])
+        return pd.DataFrame({"lower": lower, "upper": upper}, index=data.index)
+
+    def predict_upper(self, data: pd.DataFrame, level: float = 0.95) -> np.ndarray:
+        """A one-sided bound that a new measurement stays below with this probability."""
+        margin = self.upper_margin(level)
+        return self._shifted(self._checked(data), margin)
+
+    def margins(self, level: float = 0.9) -> tuple[float, float]:
+        """What `predict_interval` adds to a prediction; to its log if ``loss`` is ``"log"``."""
+        width = self._validated().errors.width(level)
+        return -width, width
+
+    def upper_margin(self, level: float = 0.95) -> float:
+        """What `predict_upper` adds to a prediction; to its log if ``loss`` is ``"log"``."""
+        return self._validated().errors.upper(level)
+
+    @property
+    def never_negative(self) -> bool:
+        """Whether the target is a quantity that cannot be negative, and was not in the data."""
+        column = self.target_column
+        return bool(column.quantity and column.quantity.never_negative and not column.low < 0)
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"loss": self.loss}
+
+    def _shifted(self, values: np.ndarray, margin: float | np.ndarray) -> np.ndarray:
+        if self.loss == "log" or self.never_negative:
+            values = np.maximum(values, 0)
+        limits = from_scale(to_scale(values, self.loss) + margin, self.loss)
+        return np.maximum(limits, 0) if self.never_negative else limits
+
+    def _validated(self) -> RegressionValidation:
+        if self.validation is None:
+            raise DataError(
+                "This model has no intervals, since it was not validated. They come from held-out "
+                "errors: fit it to your data with cv=5, and let the fit finish."
+            )
+        return self.validation

@@ -1,0 +1,106 @@
+"""The keywords that every ``fit_*`` function shares."""
+
+import secrets
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from numbers import Integral
+from typing import Any, Self, TypeAlias
+
+import pandas as pd
+
+from symcorr.errors import DataError, unknown
+from symcorr.files import PathLike
+from symcorr.models.loss import LOSSES
+from symcorr.progress import Progress
+from symcorr.table.problem import Problem, understand
+
+Data: TypeAlias = pd.DataFrame | PathLike | Problem
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The keywords that every ``fit_*`` function takes.
+
+    Parameters
+    ----------
+    inputs
+        The columns to predict from. By default, all that are not labels, constant, or the
+        answer in another form.
+    groups
+        The column that names each row's site, or the sites themselves. ``"auto"`` finds them;
+        None makes every row its own.
+    cv
+        The number of folds that the whole fit is repeated in. None skips validation, and with
+        it the stated error and the intervals.
+    loss
+        For regressions: ``"squared"``, ``"log"`` (errors are ratios), ``"huber"`` (wild rows count
+        less), or ``"auto"``, which chooses between the first two by likelihood.
+    outliers
+        For regressions: ``"drop"`` leaves rows far from a pilot fit out of training, and lists
+        them. They still count in the held-out error.
+    descriptors
+        Whether to add PREN, the in-situ pH and the other descriptors that the columns allow.
+    random_state
+        The seed. One seed gives one result on any number of cores. None draws a fresh one.
+    n_jobs
+        How many processes to use; -1 is one a core.
+    progress
+        Whether to show a progress bar. ``"auto"`` does on a terminal and in a notebook.
+    """
+
+    inputs: Sequence[str] | None = None
+    groups: Any = "auto"
+    cv: int | None = 5
+    loss: str = "auto"
+    outliers: str = "keep"
+    descriptors: bool = False
+    random_state: int = 0
+    n_jobs: int | None = -1
+    progress: Progress = "auto"
+
+    @classmethod
+    def of(cls, keywords: dict[str, Any]) -> Self:
+        """Check the keywords that a user gave."""
+        names = [option.name for option in fields(cls)]
+        for name in keywords.keys() - names:
+            raise unknown("keyword", name, names)
+        if keywords.get("random_state", 0) is None:
+            keywords = keywords | {"random_state": secrets.randbits(31)}
+        return cls(**keywords)
+
+    def __post_init__(self) -> None:
+        for name, choices in [
+            ("loss", LOSSES),
+            ("outliers", ("keep", "drop")),
+            ("progress", ("auto", True, False)),
+        ]:
+            if getattr(self, name) not in choices:
+                raise unknown(f"{name} option", getattr(self, name), choices)
+        if self.cv is not None and not (_whole(self.cv) and self.cv >= 2):
+            raise DataError(f"cv must be 2 or more folds, or None to skip them; got {self.cv!r}.")
+        if not (_whole(self.random_state) and 0 <= self.random_state < 2**32):
+            raise DataError(
+                f"random_state must be a whole number, 0 to 2^32 - 1; got {self.random_state!r}."
+            )
+        if self.n_jobs is not None and not (_whole(self.n_jobs) and self.n_jobs != 0):
+            raise DataError(f"n_jobs must be 1 or more, or -1 for all cores; got {self.n_jobs!r}.")
+
+    def understand(self, data: Data, target: str | None, keep: Iterable[str] = ()) -> Problem:
+        """Give the table's columns their roles, unless ``data`` is a `Problem` already."""
+        if isinstance(data, Problem):
+            return data
+        return understand(data, target, inputs=self.inputs, groups=self.groups, keep=tuple(keep))
+
+    def chosen(self) -> dict[str, Any]:
+        """The options that bear on the result and are not at their defaults, and the seed."""
+        changed = {k: v for k, v in vars(self).items() if repr(v) != repr(getattr(Options, k))}
+        bearing = {k: v for k, v in changed.items() if k not in ("n_jobs", "progress")}
+        if self.inputs is not None and not isinstance(self.inputs, str):
+            bearing["inputs"] = list(self.inputs)
+        if not isinstance(self.groups, str | None):
+            bearing["groups"] = ...
+        return bearing | {"random_state": int(self.random_state)}
+
+
+def _whole(value: object) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)

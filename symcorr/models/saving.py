@@ -1,0 +1,116 @@
+"""One versioned JSON format for every model. Loading checks it, and runs nothing from it."""
+
+import codecs
+import hashlib
+import json
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import from_json
+
+from symcorr import __version__
+from symcorr.errors import DataError
+from symcorr.files import PathLike, replacing
+
+if TYPE_CHECKING:
+    from symcorr.models.model import Model
+
+FORMAT = 1
+MAX_BYTES = 200_000_000
+MAX_VALUES = 5_000_000
+
+#: Each kind of model, and its class in the module of the same name.
+KINDS = {
+    "equation": "Equation",
+    "forest": "ForestModel",
+    "network": "NetworkModel",
+    "pitting": "PittingModel",
+}
+
+_adapter = cache(TypeAdapter)
+
+
+def save(model: "Model", path: PathLike) -> None:
+    """Write a model; see `Model.save`."""
+    # JSON has no NaN or infinity, so they are written as text.
+    state = json.loads(json.dumps(_adapter(type(model)).dump_python(model)), parse_constant=str)
+    document = {
+        "symcorr_format": FORMAT,
+        "saved_by": __version__,
+        "kind": model.kind,
+        "checksum": checksum(state),
+        "model": state,
+    }
+    raw = json.dumps(document, indent=1).encode("ascii")
+    if _too_large(raw):
+        raise DataError(f"Cannot save {path}: the model is {_LIMITS}. Fit it on fewer rows.")
+    with replacing(path) as draft:
+        draft.write_bytes(raw)
+
+
+def load(path: PathLike) -> "Model":
+    """Open a model written by ``model.save`` or ``symcorr fit --out``.
+
+    The file is plain data: nothing in it is run. One that is cut short, edited, too large or from
+    a newer symcorr raises `DataError`.
+    """
+    document = _read(path)
+    version, kind, state = (document.get(key) for key in ("symcorr_format", "kind", "model"))
+    if type(version) is int and version > FORMAT:
+        raise DataError(
+            f"{path} is in format {version}, and this symcorr ({__version__}) reads up to format "
+            f"{FORMAT}. Upgrade symcorr."
+        )
+    if version != FORMAT or not isinstance(kind, str) or kind not in KINDS:
+        raise _damaged(path, "its format or kind is unknown")
+    if document.get("checksum") != checksum(state):
+        raise _damaged(path, "it was changed after it was saved")
+    model_class = getattr(import_module(f"symcorr.models.{kind}"), KINDS[kind])
+    try:
+        return _adapter(model_class).validate_python(state)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        place = ".".join(map(str, ("model", *first["loc"])))
+        raise _damaged(path, f"{place[:80]!r}: {first['msg'][:200]}") from None
+
+
+def checksum(state: Any) -> str:
+    """A digest that shows accidental edits, and ignores layout. It is not a signature."""
+    return hashlib.sha256(json.dumps(state).encode("ascii")).hexdigest()
+
+
+_LIMITS = f"larger than the limit of {MAX_BYTES // 10**6} MB and {MAX_VALUES:,} values"
+
+
+def _too_large(raw: bytes) -> bool:
+    return len(raw) > MAX_BYTES or sum(map(raw.count, (b",", b"[", b"{"))) > MAX_VALUES
+
+
+def _read(path: PathLike) -> dict:
+    try:
+        if Path(path).stat().st_size > MAX_BYTES:
+            raise DataError(f"{path} is {_LIMITS} for a model.")
+        with Path(path).open("rb") as file:
+            raw = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise DataError(f"Cannot read {path}: {error.strerror}.") from None
+    if _too_large(raw):
+        raise DataError(f"{path} is {_LIMITS} for a model.")
+    try:
+        document = from_json(raw.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
+    except ValueError as error:
+        if b'"symcorr_format"' in raw[:100]:
+            raise _damaged(path, str(error)) from None
+        document = None
+    if not isinstance(document, dict) or "symcorr_format" not in document:
+        raise DataError(
+            f"{path} is not a symcorr model. Make one with `symcorr fit --out` or model.save()."
+        )
+    return document
+
+
+def _damaged(path: PathLike, reason: str) -> DataError:
+    return DataError(f"{path} is damaged ({reason}). Use another copy, or fit the model again.")

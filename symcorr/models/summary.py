@@ -1,0 +1,161 @@
+"""A model's result in an engineer's words, and their layout on a screen or in a notebook."""
+
+from __future__ import annotations
+
+import math
+import textwrap
+from html import escape
+from typing import TYPE_CHECKING
+
+from symcorr.errors import listing
+from symcorr.expression.printing.notations import printable
+from symcorr.expression.printing.rounding import to_figures
+from symcorr.expression.printing.typesetting import numeral
+
+if TYPE_CHECKING:
+    from symcorr.models.model import Model, Regression
+
+WIDTH = 100
+WHERE = {"sites": "at new sites", "rows": "on new rows", "latest": "at the latest times"}
+
+# Held-out error over that of the mean, from which each opening applies.
+_GRADES = [(0.9, "Barely better than the mean"), (0.3, "Rough guide"), (0.0, "Close fit")]
+
+
+def number(value: float, figures: int = 3) -> str:
+    """A value to a few significant figures."""
+    return numeral(to_figures(value, figures))
+
+
+def span(low: float, high: float) -> str:
+    """A range, with enough figures to tell its ends apart."""
+    if math.isinf(low) or math.isinf(high):
+        ends = [f"from {number(low)}"] * math.isfinite(low)
+        return " ".join(ends + [f"up to {number(high)}"] * math.isfinite(high)) or "any value"
+    figures = next((n for n in range(3, 12) if high - low >= 10 ** (2 - n) * abs(high)), 3)
+    return f"{number(low, figures)}{' to ' if low < 0 else '–'}{number(high, figures)}"
+
+
+def scatter(model: Regression, width: float) -> str:
+    """An error's size as a factor for a log fit, ``×/÷ 2.4``, or else as ``± 35 mV``."""
+    if model.loss != "log":
+        return f"± {number(width, 2)} {model.target_column.unit or ''}".rstrip()
+    factor = math.exp(min(width, 700))
+    return f"×/÷ {number(factor, 2) if factor >= 2 else number(1 + to_figures(factor - 1, 2), 5)}"
+
+
+def unvalidated(model: Model) -> str:
+    """The verdict on a model that has no held-out figures."""
+    if model.cut_short:
+        return "Cut short: this is the best found so far, and its error at a new site is unknown."
+    return "Not validated: the error of this model at a new site is unknown."
+
+
+def verdict(model: Regression) -> str:
+    if (scores := model.validation) is None:
+        return unvalidated(model)
+    claim = f"{WHERE[scores.scheme]}, 9 values in 10 are within {scatter(model, scores.width)}"
+    if not scores.beats_mean:
+        return (
+            f"No better than the mean: {claim} of this model, and within "
+            f"{scatter(model, scores.baseline_width)} of the mean."
+        )
+    grade = next(text for ratio, text in _GRADES if scores.rmse >= ratio * scores.baseline_rmse)
+    centre = "the typical value predicted" if model.loss == "log" else "the prediction"
+    return f"{grade}: {claim} of {centre}."
+
+
+def held_out(model: Regression) -> list[str]:
+    if (scores := model.validation) is None:
+        return []
+    lines = [
+        f"{scatter(model, scores.width)} (the mean alone: {scatter(model, scores.baseline_width)});"
+        f" RMSE{' of logs' * (model.loss == 'log')} {number(scores.rmse)} "
+        f"({number(scores.baseline_rmse)}); {scores.rows:,} rows, {scores.folds} fold"
+        + "s"
+        * (scores.folds > 1)
+    ]
+    if scores.coverage is not None and scores.exceeded is not None:
+        lines.append(
+            f"The 90 % interval held {100 * scores.coverage:.0f} % of values; "
+            f"{100 * scores.exceeded:.0f} % were above its upper bound."
+        )
+    if model.loss == "log" and scores.mean_factor >= 1.005:
+        lines.append(
+            f"Predictions are medians; for the mean, multiply by {number(scores.mean_factor)}."
+        )
+    return lines
+
+
+def facts(model: Model) -> dict[str, list[str]]:
+    ranges = [
+        f"{name} {span(*model.domain[name])}"
+        if name in model.domain
+        else f"{name} {listing(model.offered[name].levels, most=6)}"
+        for name in model.used
+        if name in model.domain or model.offered[name].levels
+    ]
+    return {
+        "Valid for": ["; ".join(ranges)] if ranges else [],
+        "Recurs": _recurrence(model),
+        "Data": [" ".join(filter(None, [_size(model), *model.notes]))],
+    }
+
+
+def _size(model: Model) -> str:
+    if (record := model.record) is None:
+        return ""
+    sites = f", {record.sites:,} sites" * (1 < record.sites < record.rows)
+    return f"{record.rows:,} rows{sites}."
+
+
+def _recurrence(model: Model) -> list[str]:
+    if model.validation is None or not (counts := model.validation.recurrence):
+        return []
+    names = sorted({*counts, *model.used}, key=lambda name: (-counts.get(name, 0), name))
+    by_count: dict[int, list[str]] = {}
+    for name in names:
+        by_count.setdefault(counts.get(name, 0), []).append(name)
+    folds = model.validation.folds
+    parts = [f"{listing(group, most=12)} in {count}" for count, group in by_count.items()]
+    return ["; ".join([f"{parts[0]} of {folds} folds", *parts[1:]])]
+
+
+def as_text(model: Model) -> str:
+    lines = [*_wrapped(model.verdict), ""]
+    for line in model.description():
+        lines += _wrapped(line, "  ", "      ")
+    lines.append("")
+    for label, statements in model.facts().items():
+        for index, statement in enumerate(filter(None, statements)):
+            lines += _wrapped(statement, f"{'' if index else label:12}", " " * 12)
+    return "\n".join(lines).rstrip()
+
+
+def _wrapped(text: str, first: str = "", rest: str = "") -> list[str]:
+    return textwrap.wrap(
+        printable(text),
+        WIDTH,
+        initial_indent=first,
+        subsequent_indent=rest,
+        break_long_words=False,
+        break_on_hyphens=False,
+    ) or [""]
+
+
+def as_html(model: Model) -> str:
+    def lines(texts: list[str]) -> str:
+        return "<br>".join(escape(printable(text)) for text in texts)
+
+    cell = 'style="text-align: left; vertical-align: top"'
+    rows = [
+        f"<tr><th {cell}>{label}</th><td {cell}>{lines(statements)}</td></tr>"
+        for label, statements in model.facts().items()
+        if any(statements)
+    ]
+    # The classes keep a notebook from reading dollar signs in the user's text as LaTeX.
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{lines([model.verdict])}</b></p>'
+        f'<pre style="white-space: pre-wrap; margin: 1em">{lines(model.description())}</pre>'
+        f"<table>{''.join(rows)}</table></div>"
+    )

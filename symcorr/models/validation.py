@@ -1,0 +1,158 @@
+"""What held-out predictions say about a model."""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from symcorr.models.folds import Scheme
+from symcorr.models.intervals import Errors, site_weights
+from symcorr.models.loss import from_scale, to_scale, usable
+from symcorr.models.stored import Array, UnsavedTable
+
+LEVEL = 0.9
+MAX_POINTS = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Measured against predicted values, for plots: at most 2,000 pairs, in no row's order.
+
+    ``r`` is Pearson's correlation over all the rows, of the logs for a log fit.
+    """
+
+    measured: Array
+    predicted: Array
+    r: float
+
+    def __post_init__(self) -> None:
+        if self.measured.ndim != 1 or self.measured.shape != self.predicted.shape:
+            raise ValueError("measured and predicted values must come in pairs")
+
+    @classmethod
+    def of(cls, measured: np.ndarray, predicted: np.ndarray, loss: str) -> Self:
+        pairs = np.array([measured, predicted], dtype=float)
+        pairs = pairs[:, np.isfinite(to_scale(pairs, loss)).all(axis=0)]
+        varied = pairs.size and np.ptp(pairs, axis=1).all()
+        r = np.corrcoef(to_scale(pairs, loss))[0, 1] if varied else 0.0
+        order = np.lexsort(pairs)
+        shown = order[np.linspace(0, len(order) - 1, min(len(order), MAX_POINTS), dtype=int)]
+        return cls(pairs[0, shown], pairs[1, shown], float(r))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Validation:
+    """The result of repeating a whole fit with rows held out.
+
+    Attributes
+    ----------
+    scheme
+        What was held out: whole ``"sites"``, single ``"rows"`` or the ``"latest"`` times.
+    folds, rows, sites
+        How many fits were made, and how many rows and sites they were scored on.
+    recurrence
+        For each input, the number of folds whose model used it. Empty if all always do.
+    table
+        Each held-out row's ``measured`` and ``predicted`` value, ``site`` and ``fold``, on the
+        data's index. It is not saved, and is None in a loaded model.
+    """
+
+    scheme: Scheme
+    folds: int
+    rows: int
+    sites: int
+    recurrence: dict[str, int]
+    table: UnsavedTable = field(default=None, repr=False)
+
+    def to_dict(self) -> dict:
+        """The figures as plain data."""
+        return {k: v for k, v in vars(self).items() if isinstance(v, str | int | float | dict)}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RegressionValidation(Validation):
+    """Held-out errors of a regression. Sites weigh equally; a log fit's errors are in ``ln y``.
+
+    Attributes
+    ----------
+    rmse, baseline_rmse
+        The error of the model, and of predicting the mean of the training rows.
+    width, baseline_width
+        Half the width of the 90 % interval of each.
+    coverage, exceeded
+        The shares of rows inside, and above, a 90 % interval set by the other folds alone.
+        None if there was a single fold.
+    mean_factor
+        What turns a log fit's typical (median) value into a mean; 1 for other fits.
+    errors
+        The distribution that intervals come from.
+    points
+        Measured against held-out predicted values.
+    """
+
+    rmse: float
+    baseline_rmse: float
+    width: float
+    baseline_width: float
+    coverage: float | None
+    exceeded: float | None
+    mean_factor: float
+    errors: Errors = field(repr=False)
+    points: Points = field(repr=False)
+
+    @property
+    def beats_mean(self) -> bool:
+        """Whether the model's held-out error is below that of predicting the mean."""
+        return self.rmse < self.baseline_rmse
+
+
+def mean_of(y: np.ndarray, sites: np.ndarray, loss: str) -> float:
+    """The prediction to beat: the mean over sites, geometric for a log fit."""
+    rows = usable(y, loss)
+    return float(from_scale(site_weights(sites[rows]) @ to_scale(y[rows], loss), loss))
+
+
+def score(held_out: Validation, loss: str) -> RegressionValidation:
+    """Add the scores to a validation whose table also has the column ``baseline``."""
+    assert held_out.table is not None
+    table = held_out.table[usable(held_out.table["measured"], loss)]
+    measured, predicted = table["measured"].to_numpy(), table["predicted"].to_numpy()
+    if loss == "log":
+        # A fold that chose another loss may predict zero or less. That is a gross, finite miss.
+        predicted = np.where(predicted > 0, predicted, measured.min() / 10)
+    errors = to_scale(measured, loss) - to_scale(predicted, loss)
+    baseline = to_scale(measured, loss) - to_scale(table["baseline"], loss)
+    sites = table["site"].to_numpy()
+    weights, spread = site_weights(sites), Errors.of(errors, sites)
+    coverage, exceeded = _coverage(errors, table)
+    return RegressionValidation(
+        **vars(replace(held_out, rows=len(table), sites=spread.sites)),
+        rmse=float(np.sqrt(weights @ errors**2)),
+        baseline_rmse=float(np.sqrt(weights @ baseline**2)),
+        width=spread.width(LEVEL),
+        baseline_width=Errors.of(baseline, sites).width(LEVEL),
+        coverage=coverage,
+        exceeded=exceeded,
+        mean_factor=_mean_factor(errors, weights) if loss == "log" else 1.0,
+        errors=spread,
+        points=Points.of(measured, predicted, loss),
+    )
+
+
+def _mean_factor(errors: np.ndarray, weights: np.ndarray) -> float:
+    """The mean over the median of a log-normal scatter of this size."""
+    return float(from_scale(weights @ (errors - weights @ errors) ** 2 / 2, "log"))
+
+
+def _coverage(errors: np.ndarray, table: pd.DataFrame) -> tuple[float | None, float | None]:
+    """An interval covers the errors that set it by construction, so each fold gets the others'."""
+    sites, folds = table["site"].to_numpy(), table["fold"].to_numpy()
+    if len(set(folds)) < 2:
+        return None, None
+    widths = np.empty(len(errors))
+    for fold in np.unique(folds):
+        others = folds != fold
+        widths[~others] = Errors.of(errors[others], sites[others]).width(LEVEL)
+    weights = site_weights(sites)
+    return float(weights @ (np.abs(errors) <= widths)), float(weights @ (errors > widths))

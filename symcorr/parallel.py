@@ -1,0 +1,138 @@
+"""Independent tasks on several cores, or on a cluster."""
+
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar
+
+from joblib import Parallel, delayed, effective_n_jobs
+from joblib.externals.loky import ProcessPoolExecutor
+from joblib.parallel import LokyBackend, get_active_backend
+from threadpoolctl import threadpool_limits
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_IDLE_SECONDS = 300
+_HEAD_START_SECONDS = 0.25
+_LOST = object()
+_idle: deque[ProcessPoolExecutor] = deque()
+_started: set[ProcessPoolExecutor] = set()
+
+
+def parallel_map(
+    function: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None
+) -> Generator[Result, None, None]:
+    """Yield ``function(item)`` for each item, in order. Closing the generator stops the rest.
+
+    The first item always runs in the calling process, where Ctrl-C reaches it. The others go to
+    the back end of ``joblib.parallel_config`` if one is set, and else to local workers. Bind
+    shared arguments with `functools.partial`.
+    """
+    task = partial(_on_one_thread, function)
+    if n_jobs == 1 or len(items) < 2:
+        yield from map(task, items)
+    elif isinstance(get_active_backend()[0], LokyBackend):
+        yield from _Crew(task, items).results(min(effective_n_jobs(n_jobs), len(items)) - 1)
+    else:
+        others = Parallel(n_jobs, return_as="generator")(map(delayed(task), items[1:]))
+        yield task(items[0])
+        yield from others
+
+
+def stop_workers() -> None:
+    """End the local workers, which otherwise wait five minutes for more to do."""
+    _idle.clear()
+    for worker in list(_started):
+        _stop(worker)
+
+
+def _on_one_thread(function: Callable[[Item], Result], item: Item) -> Result:
+    """Threads in BLAS would reorder sums, and so tie results to the number of cores."""
+    with threadpool_limits(1):
+        return function(item)
+
+
+class _Crew:
+    """The calling process and its workers, each taking the next item as soon as it is free.
+
+    A worker takes nothing until it has imported what it needs, so quick jobs never wait for one.
+    """
+
+    def __init__(self, task: Callable[[Any], Any], items: Sequence[Any]) -> None:
+        self.task, self.items = task, items
+        self.waiting = deque(range(1, len(items)))
+        self.outcomes: dict[int, Future] = {index: Future() for index in self.waiting}
+        self.busy: set[ProcessPoolExecutor] = set()
+        self.over = threading.Event()
+
+    def results(self, workers: int) -> Generator[Any, None, None]:
+        for _ in range(workers):
+            threading.Thread(target=self.feed, daemon=True).start()
+        try:
+            yield self.task(self.items[0])
+            for index in range(1, len(self.items)):
+                while not self.outcomes[index].done() and (mine := self.take()):
+                    self.outcomes[mine].set_result(self.task(self.items[mine]))
+                # Waiting in short spells lets Ctrl-C through on Windows.
+                while not self.outcomes[index].done():
+                    with suppress(TimeoutError):
+                        self.outcomes[index].result(timeout=0.2)
+                result = self.outcomes[index].result()
+                self.outcomes[index] = Future()
+                yield self.task(self.items[index]) if result is _LOST else result
+        finally:
+            self.waiting.clear()
+            self.over.set()
+            for worker in list(self.busy):
+                _stop(worker)
+
+    def take(self) -> int | None:
+        with suppress(IndexError):
+            return self.waiting.popleft()
+        return None
+
+    def feed(self) -> None:
+        """Keep one worker supplied. What it fails at, the calling process does again."""
+        if not _idle and self.over.wait(_HEAD_START_SECONDS):
+            return
+        worker, index = _hire(), None
+        try:
+            worker.submit(callable, self.task).result()
+            while index := self.take():
+                self.busy.add(worker)
+                result = worker.submit(self.task, self.items[index]).result()
+                self.busy.discard(worker)
+                self.outcomes[index].set_result(result)
+            _idle.append(worker)
+        except Exception:
+            _stop(worker)
+            if index:
+                self.outcomes[index].set_result(_LOST)
+
+
+def _hire() -> ProcessPoolExecutor:
+    if hasattr(signal, "pthread_sigmask"):
+        # A new process inherits this, so Ctrl-C cannot catch it before its initializer has run.
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    with suppress(IndexError):
+        return _idle.pop()
+    worker = ProcessPoolExecutor(
+        max_workers=1,
+        timeout=_IDLE_SECONDS,
+        initializer=signal.signal,
+        initargs=(signal.SIGINT, signal.SIG_IGN),
+        env={"LOKY_MAX_CPU_COUNT": "1"},
+    )
+    _started.add(worker)
+    return worker
+
+
+def _stop(worker: ProcessPoolExecutor) -> None:
+    with suppress(KeyError):
+        _started.remove(worker)
+        worker.shutdown(kill_workers=True)

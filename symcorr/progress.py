@@ -1,0 +1,41 @@
+"""A progress bar for long jobs."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from typing import Literal
+
+from rich import progress as columns
+from rich.console import Console
+
+Progress = bool | Literal["auto"]
+
+
+@contextmanager
+def progress_bar(label: str, total: int, progress: Progress) -> Iterator[Callable[..., None]]:
+    """Show a bar on standard error, and give the function that advances it by a step or more.
+
+    Under ``"auto"`` it shows on a terminal and in a notebook only. Bars may be nested.
+    """
+    console = _console()
+    shown = console.is_interactive or console.is_jupyter if progress == "auto" else progress
+    if not shown:
+        yield lambda steps=1: None
+        return
+    with columns.Progress(
+        columns.SpinnerColumn("line"),
+        columns.TextColumn("{task.description}", markup=False),
+        columns.BarColumn(),
+        columns.MofNCompleteColumn(),
+        columns.TimeElapsedColumn(),
+        console=console,
+        transient=console.is_interactive or console.is_jupyter,
+        redirect_stdout=False,
+        refresh_per_second=4,
+    ) as bar:
+        yield partial(bar.advance, bar.add_task(label, total=total))
+
+
+@cache
+def _console() -> Console:
+    return Console(stderr=True)
