@@ -24,7 +24,7 @@ import pandas as pd
 from sklearn.base import clone, is_classifier
 
 from symcorr import __version__
-from symcorr.errors import DataError, listing
+from symcorr.errors import DataError
 from symcorr.models.folds import Split, split_of
 from symcorr.models.loss import check_loss, usable
 from symcorr.models.model import Record
@@ -33,6 +33,7 @@ from symcorr.models.outliers import LIMIT, fit_without_outliers
 from symcorr.models.validation import Points, Validation, mean_of, score
 from symcorr.parallel import parallel_map
 from symcorr.progress import progress_bar
+from symcorr.table.frames import rows
 from symcorr.table.problem import Problem
 
 
@@ -76,6 +77,7 @@ class Fit:
             "target_column": problem.target,
             "offered": problem.inputs,
             "used": tuple(getattr(self.estimator, "inputs_", X.columns)),
+            "descriptors": getattr(problem, "descriptors", ()),
             "domain": {name: (float(x.min()), float(x.max())) for name, x in numbers.items()},
             "typical": {
                 name: float(x.median()) if name in numbers else str(x.mode().iloc[0])
@@ -174,8 +176,8 @@ def _run(
     train = slice(None) if fold is None else fold[0]
     X, y, sites = problem.X.iloc[train], problem.y.iloc[train], np.asarray(problem.sites)[train]
 
-    def fit_rows(rows: np.ndarray) -> Any:
-        return clone(estimator).fit(X[rows], y[rows], groups=sites[rows])
+    def fit_rows(mask: np.ndarray) -> Any:
+        return clone(estimator).fit(X[mask], y[mask], groups=sites[mask])
 
     kept = np.ones(len(y), dtype=bool)
     fitted, kept = fit_without_outliers(fit_rows, X, y) if drop else (fit_rows(kept), kept)
@@ -196,7 +198,7 @@ def _notes(result: Fit) -> tuple[str, ...]:
         dropped = y.index[~result.kept]
         notes.append(
             f"Outliers left out of training (over {LIMIT} robust deviations from a pilot fit): "
-            + (f"rows {listing(dropped, most=50)}." if len(dropped) else "none.")
+            + (f"{rows(dropped)}." if len(dropped) else "none.")
         )
     if not is_classifier(result.estimator) and (
         zeros := np.sum(~usable(y, result.estimator.loss_))
@@ -208,8 +210,8 @@ def _notes(result: Fit) -> tuple[str, ...]:
 def _validated(result: Fit, split: Split, folds: list[_Fold]) -> Fit:
     y, estimator, notes = result.problem.y, result.estimator, result.notes
     table = pd.concat([fold.table.assign(fold=k) for k, fold in enumerate(folds)]).sort_index()
-    rows = table.index.to_numpy()
-    table = table.assign(measured=y.to_numpy()[rows], site=split.units[rows])
+    held = table.index.to_numpy()
+    table = table.assign(measured=y.to_numpy()[held], site=split.units[held])
     counts = Counter(name for fold in folds for name in fold.inputs)
     validation = Validation(
         scheme=split.scheme,
@@ -219,7 +221,7 @@ def _validated(result: Fit, split: Split, folds: list[_Fold]) -> Fit:
         recurrence=dict(counts.most_common()),
         table=table,
     )
-    table.index = y.index[rows]
+    table.index = y.index[held]
     if is_classifier(estimator):
         return replace(result, validation=validation)
 

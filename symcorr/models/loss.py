@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from symcorr.errors import DataError, listing, unknown
+from symcorr.errors import DataError, unknown
+from symcorr.table.frames import rows
 
 LOSSES = ("auto", "squared", "log", "huber")
 
@@ -20,8 +21,8 @@ def check_loss(loss: str, y: ArrayLike) -> None:
     if loss == "log" and (target <= 0).any():
         name = "the target" if target.name is None else repr(target.name)
         raise DataError(
-            f"loss='log' needs positive values, but {name} is zero or negative in rows "
-            f"{listing(target.index[target <= 0])}. Correct them, or use loss='auto' or 'squared'."
+            f"loss='log' needs positive values, but {name} is zero or negative in "
+            f"{rows(target.index[target <= 0])}. Correct them, or use loss='auto' or 'squared'."
         )
 
 
@@ -61,9 +62,9 @@ def choose_loss(loss: str, X: pd.DataFrame | np.ndarray, y: ArrayLike) -> str:
         return loss
     if not may_log(y):
         return "squared"
-    rows = usable(y, "log")
-    values = np.asarray(y, dtype=float)[rows]
-    numbers = pd.DataFrame(X).select_dtypes("number").to_numpy(dtype=float)[rows]
+    positive = usable(y, "log")
+    values = np.asarray(y, dtype=float)[positive]
+    numbers = pd.DataFrame(X).select_dtypes("number").to_numpy(dtype=float)[positive]
     terms = np.hstack([numbers, np.log(numbers[:, (numbers > 0).all(axis=0)])])
     terms = terms[:, terms.std(axis=0) > 0]
     terms = (terms - terms.mean(axis=0)) / terms.std(axis=0)

@@ -17,10 +17,12 @@ import pandas as pd
 from symcorr.errors import DataError, ExtrapolationWarning, listing, unknown
 from symcorr.files import PathLike
 from symcorr.models import plots, saving, summary
+from symcorr.models.descriptors import Descriptor, extend
 from symcorr.models.loss import from_scale, to_scale
 from symcorr.models.stored import CONFIG, SavedColumn
 from symcorr.models.validation import Points, RegressionValidation, Validation
 from symcorr.table.columns import Column, conform
+from symcorr.table.frames import rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -54,6 +56,8 @@ class Model(ABC):
         Every column that the fit could choose from.
     used
         The names of those that the model reads.
+    descriptors
+        How to compute those of the offered columns that a table does not hold, such as PREN.
     domain
         The range of each numeric column in which the model is valid.
     typical
@@ -71,6 +75,7 @@ class Model(ABC):
     target_column: SavedColumn
     offered: dict[str, SavedColumn]
     used: tuple[str, ...] = ()
+    descriptors: tuple[Descriptor, ...] = ()
     domain: dict[str, tuple[float, float]] = field(default_factory=dict)
     typical: dict[str, float | str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
@@ -83,7 +88,7 @@ class Model(ABC):
     plots: ClassVar[Plots]
 
     def __post_init__(self) -> None:
-        for name in self.used:
+        for name in (*self.used, *self.inputs):
             if name not in self.offered:
                 raise unknown("column", name, self.offered)
 
@@ -95,7 +100,8 @@ class Model(ABC):
     @property
     def inputs(self) -> list[str]:
         """The columns that a table needs for `predict`."""
-        return list(self.used)
+        sources = {each.name: each.sources for each in self.descriptors}
+        return list(dict.fromkeys(raw for name in self.used for raw in sources.get(name, [name])))
 
     @property
     def columns(self) -> dict[str, Column]:
@@ -120,17 +126,21 @@ class Model(ABC):
         return summary.facts(self)
 
     def features(self, data: pd.DataFrame) -> pd.DataFrame:
-        """The columns that the model reads, found by name and checked."""
+        """The columns that the model reads, found by name and checked, and its descriptors."""
         if not isinstance(data, pd.DataFrame):
             raise DataError(
                 f"Give a DataFrame, whose columns are matched by name, not {type(data).__name__}. "
                 f"This model needs: {listing(self.inputs, most=30) or 'no column'}."
             )
-        return conform(data, self.columns)
+        return self._extended(conform(data, self.columns))
 
     def compute(self, frame: pd.DataFrame) -> np.ndarray:
-        """Predict with no checks and no warnings. A classifier gives its probability."""
-        return self._compute(frame)
+        """Predict from the `inputs` with no checks or warnings; a classifier gives probabilities."""
+        return self._compute(self._extended(frame))
+
+    def _extended(self, frame: pd.DataFrame) -> pd.DataFrame:
+        needed = [each for each in self.descriptors if each.name in self.used]
+        return extend(frame, needed) if needed else frame
 
     def predict(self, data: pd.DataFrame) -> np.ndarray:
         """Predict the target, in its own unit, for each row. Columns are matched by name.
@@ -143,17 +153,17 @@ class Model(ABC):
         features = self.features(data)
         for name in features.columns.intersection(list(self.domain)):
             low, high = self.domain[name]
-            if len(rows := features.index[~features[name].between(low, high)]):
+            if len(outside := features.index[~features[name].between(low, high)]):
                 warnings.warn(
                     f"{name!r} is outside the model's valid range, {summary.span(low, high)}, in "
-                    f"rows {listing(rows)}. The stated error does not hold there.",
+                    f"{rows(outside)}. The stated error does not hold there.",
                     ExtrapolationWarning,
                     stacklevel=3,
                 )
         values = self._compute(features)
-        if len(rows := features.index[~np.isfinite(values)]):
+        if len(failed := features.index[~np.isfinite(values)]):
             raise DataError(
-                f"The model has no finite value in rows {listing(rows)}. Check them against the "
+                f"The model has no finite value in {rows(failed)}. Check them against the "
                 "ranges in its summary."
             )
         return values

@@ -10,11 +10,20 @@ import pandas as pd
 
 from symcorr.errors import DataError, unknown
 from symcorr.files import PathLike
+from symcorr.models.descriptors import Descriptor, with_descriptors
 from symcorr.models.loss import LOSSES
 from symcorr.progress import Progress
 from symcorr.table.problem import Problem, understand
+from symcorr.table.reading import as_frame
 
 Data: TypeAlias = pd.DataFrame | PathLike | Problem
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ExtendedProblem(Problem):
+    """A problem whose inputs include these descriptors."""
+
+    descriptors: tuple[Descriptor, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,10 +95,16 @@ class Options:
             raise DataError(f"n_jobs must be 1 or more, or -1 for all cores; got {self.n_jobs!r}.")
 
     def understand(self, data: Data, target: str | None, keep: Iterable[str] = ()) -> Problem:
-        """Give the table's columns their roles, unless ``data`` is a `Problem` already."""
-        if isinstance(data, Problem):
+        """Give the columns their roles, unless ``data`` is a `Problem`, and add descriptors."""
+        if not isinstance(data, Problem):
+            data = as_frame(data)
+            # A name that the table lacks may be that of a descriptor, which is added below.
+            keep = [name for name in keep if name in data or not self.descriptors]
+            data = understand(data, target, inputs=self.inputs, groups=self.groups, keep=keep)
+        if not self.descriptors or isinstance(data, ExtendedProblem):
             return data
-        return understand(data, target, inputs=self.inputs, groups=self.groups, keep=tuple(keep))
+        problem, descriptors = with_descriptors(data)
+        return ExtendedProblem(**vars(problem), descriptors=descriptors)
 
     def chosen(self) -> dict[str, Any]:
         """The options that bear on the result and are not at their defaults, and the seed."""

@@ -61,7 +61,7 @@ def parity(model: Regression, ax: Axes) -> None:
     name, logs = axis_label(model.target_column), " of logs" * (model.loss == "log")
     ax.set(xlim=ends, ylim=ends, xlabel=f"Predicted {name}", ylabel=f"Measured {name}")
     ax.set(title=f"{title}: R{logs} = {points.r:.2f}", box_aspect=1)
-    ax.legend(loc="upper left", frameon=False)
+    ax.legend(loc="lower right", frameon=False)
 
 
 def residuals(model: Regression, ax: Axes) -> None:
