@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from symcorr.errors import DataError, listing
 from symcorr.expression.printing import code, typesetting
@@ -26,6 +26,7 @@ from symcorr.expression.tree import (
     values_of,
 )
 from symcorr.models import plots
+from symcorr.models.intervals import check_level
 from symcorr.models.model import Regression
 from symcorr.models.stored import Array, Formula
 from symcorr.models.summary import number
@@ -80,7 +81,7 @@ class Equation(Regression):
         The source of a published law or form.
     stated_factors
         The lower and upper factors on a prediction that a published law's source gives as its
-        uncertainty. They serve as its interval, whatever the level asked for.
+        uncertainty, at one standard deviation. Its intervals are log-normal on each side.
     """
 
     formula: Formula
@@ -197,13 +198,22 @@ class Equation(Regression):
             return f"No input explains {self.target}: no formula did better than a constant."
         return super().verdict
 
+    @property
+    def has_intervals(self) -> bool:
+        return self.stated_factors is not None or super().has_intervals
+
     def margins(self, level: float = 0.9) -> tuple[float, float]:
         if self.stated_factors is None:
             return super().margins(level)
-        return math.log(self.stated_factors[0]), math.log(self.stated_factors[1])
+        check_level(level)
+        lower, upper = ndtri((1 + level) / 2) * np.log(self.stated_factors)
+        return float(lower), float(upper)
 
     def upper_margin(self, level: float = 0.95) -> float:
-        return self.margins()[1] if self.stated_factors else super().upper_margin(level)
+        if self.stated_factors is None:
+            return super().upper_margin(level)
+        check_level(level)
+        return float(ndtri(level) * np.log(self.stated_factors[1]))
 
     def description(self) -> list[str]:
         lookups = [leaf for leaf in constants_of(self.rounded) if isinstance(leaf, Lookup)]

@@ -135,7 +135,7 @@ class Model(ABC):
         return self._extended(conform(data, self.columns))
 
     def compute(self, frame: pd.DataFrame) -> np.ndarray:
-        """Predict from the `inputs` with no checks or warnings; a classifier gives probabilities."""
+        """Predict from the `inputs`, quietly and unchecked. A classifier gives a probability."""
         return self._compute(self._extended(frame))
 
     def _extended(self, frame: pd.DataFrame) -> pd.DataFrame:
@@ -149,17 +149,25 @@ class Model(ABC):
         """
         return self._checked(data)
 
+    def outside(self, data: pd.DataFrame) -> list[str]:
+        """For each row, the names of the columns that are outside the domain; mostly empty."""
+        masks = self._outside(self.features(data))
+        return [", ".join(name for name in masks if masks[name][row]) for row in range(len(data))]
+
+    def _outside(self, features: pd.DataFrame) -> dict[str, np.ndarray]:
+        ranged = [name for name in self.used if name in self.domain]
+        masks = {name: ~features[name].between(*self.domain[name]).to_numpy() for name in ranged}
+        return {name: mask for name, mask in masks.items() if mask.any()}
+
     def _checked(self, data: pd.DataFrame) -> np.ndarray:
         features = self.features(data)
-        for name in features.columns.intersection(list(self.domain)):
-            low, high = self.domain[name]
-            if len(outside := features.index[~features[name].between(low, high)]):
-                warnings.warn(
-                    f"{name!r} is outside the model's valid range, {summary.span(low, high)}, in "
-                    f"{rows(outside)}. The stated error does not hold there.",
-                    ExtrapolationWarning,
-                    stacklevel=3,
-                )
+        for name, outside in self._outside(features).items():
+            warnings.warn(
+                f"{name!r} is outside the model's valid range, {summary.span(*self.domain[name])}, "
+                f"in {rows(features.index[outside])}. The stated error does not hold there.",
+                ExtrapolationWarning,
+                stacklevel=3,
+            )
         values = self._compute(features)
         if len(failed := features.index[~np.isfinite(values)]):
             raise DataError(
@@ -255,6 +263,11 @@ class Regression(Model):
     def upper_margin(self, level: float = 0.95) -> float:
         """What `predict_upper` adds to a prediction; to its log if ``loss`` is ``"log"``."""
         return self._validated().errors.upper(level)
+
+    @property
+    def has_intervals(self) -> bool:
+        """Whether `predict_interval` has anything to go on."""
+        return self.validation is not None
 
     @property
     def never_negative(self) -> bool:

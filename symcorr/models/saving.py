@@ -28,6 +28,8 @@ KINDS = {
     "forest": "ForestModel",
     "network": "NetworkModel",
     "pitting": "PittingModel",
+    "published": "PublishedLaw",
+    "calibrated": "CalibratedLaw",
 }
 
 _adapter = cache(TypeAdapter)

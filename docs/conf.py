@@ -1,0 +1,49 @@
+"""Builds the manual: ``sphinx-build -W docs docs/_build``."""
+
+from pathlib import Path
+
+import symcorr
+
+project = "symcorr"
+release = symcorr.__version__
+html_title = f"symcorr {release}"
+html_theme = "furo"
+html_show_copyright = False
+
+extensions = ["sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx_gallery.gen_gallery"]
+exclude_patterns = ["_build", "results"]
+default_role = "py:obj"
+highlight_language = "text"
+
+autodoc_member_order = "bysource"
+autodoc_typehints = "none"
+napoleon_google_docstring = False
+napoleon_use_ivar = True
+napoleon_use_rtype = False
+
+# The browser draws MathML by itself, where MathJax would have to come from the network.
+html_math_renderer = "mathml"
+
+sphinx_gallery_conf = {
+    "examples_dirs": str(Path(__file__).parents[1] / "examples"),
+    "gallery_dirs": "gallery",
+    "within_subsection_order": "FileNameSortKey",
+    "download_all_examples": False,
+    "remove_config_comments": True,
+    "show_signature": False,
+    "write_computation_times": False,
+}
+
+
+def setup(app):
+    from docutils.nodes import SkipNode
+    from latex2mathml.converter import convert
+
+    def visitor(display):
+        def visit(translator, node):
+            translator.body.append(convert(node.astext(), display=display))
+            raise SkipNode
+
+        return visit, None
+
+    app.add_html_math_renderer("mathml", visitor("inline"), visitor("block"))

@@ -1,0 +1,182 @@
+"""Options that several commands share, in groups.
+
+A command's parameter that is annotated with a dataclass stands for all the fields of that class.
+"""
+
+import inspect
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, is_dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from symcorr.errors import DataError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model saved by fit --out.")]
+Target = Annotated[
+    str | None,
+    typer.Option(metavar="COLUMN", help="The column to predict, if not the obvious one."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def panel(title: str) -> Callable[..., Any]:
+    """`typer.Option`, for the options that the help lists under one title."""
+
+    def option(text: str, metavar: str | None = None, *flags: str) -> Any:
+        return typer.Option(
+            *flags, help=text, metavar=metavar, rich_help_panel=title, show_default=False
+        )
+
+    return option
+
+
+_reading = panel("Reading the table")
+_fitting = panel("Fitting and validation")
+
+
+@dataclass
+class Table:
+    """A table's file, and how to read it."""
+
+    file: Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV, text or spreadsheet file.")]
+    sheet: Annotated[str | None, _reading("The sheet of a workbook.", "NAME")] = None
+    cells: Annotated[str | None, _reading("Where the table is, as B3:H40.", "RANGE")] = None
+    decimal: Annotated[str | None, _reading("The decimal mark: . or ,", "MARK")] = None
+    encoding: Annotated[str | None, _reading("A text file's encoding, as gbk.", "NAME")] = None
+    replace: Annotated[
+        list[str] | None, _reading("Repair text in the cells, as '?=-'.", "OLD=NEW")
+    ] = None
+
+    def read(self) -> "pd.DataFrame":
+        """The table, indexed by the file's own row numbers."""
+        from symcorr.table.reading import read_numbered
+
+        options = given(vars(self) | {"replace": pairs("--replace", self.replace)})
+        return read_numbered(options.pop("file"), **options)
+
+
+@dataclass
+class Fitting:
+    """The keywords that every ``fit_*`` function shares, and where to run."""
+
+    inputs: Annotated[
+        list[str] | None, _fitting("Predict from these columns alone.", "COLUMNS")
+    ] = None
+    groups: Annotated[
+        str | None, _fitting("The column of sites; none if every row is its own.", "COLUMN")
+    ] = None
+    cv: Annotated[int | None, _fitting("Folds of validation (5); 0 skips it.", "N")] = None
+    loss: Annotated[
+        Literal["auto", "squared", "log", "huber"] | None, _fitting("How errors count (auto).")
+    ] = None
+    outliers: Annotated[
+        Literal["keep", "drop"] | None, _fitting("Whether wild rows are trained on (keep).")
+    ] = None
+    descriptors: Annotated[
+        bool | None, _fitting("Add PREN, the in-situ pH and so on, where the columns allow.")
+    ] = None
+    seed: Annotated[int | None, _fitting("The random seed (0).", "N")] = None
+    jobs: Annotated[int | None, _fitting("Processes to use (one a core).", "N")] = None
+    scheduler: Annotated[str | None, _fitting("Run on this Dask cluster.", "ADDRESS")] = None
+    progress: Annotated[bool | None, _fitting("Show a progress bar (on a terminal).")] = None
+
+    def keywords(self, columns: Collection[str]) -> dict[str, Any]:
+        """The options that were given, as the Python functions take them."""
+        keywords = given(vars(self) | {"inputs": names(self.inputs, columns), "scheduler": None})
+        renamed = {"seed": "random_state", "jobs": "n_jobs"}
+        keywords = {renamed.get(name, name): value for name, value in keywords.items()}
+        if self.cv == 0:
+            keywords["cv"] = None
+        if self.groups in ("none", "None") and self.groups not in columns:
+            keywords["groups"] = None
+        return keywords
+
+    @contextmanager
+    def cluster(self) -> Iterator[None]:
+        """Send the parallel work of the block to the scheduler, if one was named."""
+        if self.scheduler is None:
+            yield
+            return
+        from joblib import parallel_config
+
+        with _connect(self.scheduler), parallel_config(backend="dask"):
+            yield
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise DataError('--scheduler needs Dask: pip install "symcorr[dask]".') from None
+    try:
+        return Client(address, timeout=10)
+    except (OSError, ValueError):
+        raise DataError(
+            f"No Dask scheduler answers at {address!r}. Check the address, which looks like "
+            "tcp://HOST:8786, or leave out --scheduler."
+        ) from None
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that were given. The rest keep the defaults of the Python function."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def names(values: list[str] | None, columns: Collection[str]) -> list[str] | None:
+    """Column names from an option that may be repeated, or hold several between commas."""
+    if not values:
+        return None
+    parts = ([value] if value in columns else value.split(",") for value in values)
+    return [name.strip() for part in parts for name in part if name.strip()]
+
+
+def pairs(flag: str, values: list[str] | None, read: Callable[[str], Any] = str) -> dict | None:
+    """A dictionary from an option that is repeated as ``NAME=VALUE``."""
+    found = {}
+    for text in values or []:
+        name, sign, value = text.partition("=") if read is str else text.rpartition("=")
+        try:
+            if not (name and sign):
+                raise ValueError
+            found[name] = read(value)
+        except ValueError:
+            form = {float: "NAME=NUMBER", limits: "NAME=LOW:HIGH"}.get(read, "NAME=VALUE")
+            raise DataError(f"{flag} takes {form}, not {text!r}.") from None
+    return found or None
+
+
+def limits(text: str) -> tuple[float, float]:
+    """``LOW:HIGH`` as numbers. An end that is left out is infinite."""
+    low, high = text.split(":")
+    return float(low or "-inf"), float(high or "inf")
+
+
+def with_groups(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The command as Typer should see it, with each group of options spread into its fields."""
+    own = inspect.signature(command).parameters
+    groups: dict[str, Any] = {
+        name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)
+    }
+    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    @wraps(command)
+    def run(**values: Any) -> Any:
+        built = {
+            name: group(**{field: values.pop(field) for field in fields[name]})
+            for name, group in groups.items()
+        }
+        return command(**built, **values)
+
+    spread = [p for name in own for p in fields.get(name, {name: own[name]}).values()]
+    run.__annotations__ = {p.name: p.annotation for p in spread}
+    run.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+        [p.replace(kind=p.KEYWORD_ONLY) for p in spread]
+    )
+    return run
