@@ -1,0 +1,219 @@
+"""Tables to try symcorr on: two simulated, and five measured by others, who deserve the credit.
+
+A measured table is downloaded once, checked against its hash and cached. If the environment
+variable ``SYMCORR_DATA`` names a folder, the tables are taken from there and nothing is downloaded.
+"""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+import pandas as pd
+
+from symcorr.errors import DataError
+from symcorr.table.reading import read_table
+from symcorr.table.simulated_pitting import simulate_pitting
+from symcorr.table.simulated_steel import simulate_steel
+
+__all__ = [
+    "load_atmospheric_steel",
+    "load_atmospheric_steel_16_years",
+    "load_atmospheric_zinc",
+    "load_pitting_potential",
+    "load_simulated_pitting",
+    "load_simulated_steel",
+    "load_soil_pitting",
+]
+
+_HOST = "https://raw.githubusercontent.com"
+
+
+class _Original(NamedTuple):
+    """A file as its owner published it."""
+
+    folder: str
+    name: str
+    sha256: str
+
+
+_SOIL = _Original(
+    "HMesghali/Predictive-Deep-Learning-for-Pitting-Corrosion"
+    "/ff3d1558f725f6191d6d84772fcf8b009830df21",
+    "SewagePipe_Data_Complete.csv",
+    "e6334a1e9b6316e6f69afaf9c220693e59a3e9544acd288ce83f09de0793717a",
+)
+_ATMOSPHERE = _Original(
+    "ChengChen-ai/Carbon-steel-corrosion-prediction_RF_BP"
+    "/45ed1632879a65ba6e437808a8bbc2b116148a3a/data/new_start_data",
+    "new_totall_data1.csv",
+    "1c35c0b88378dd51a4e08a01733f0f7f79281a7117ba91e5c3553f1a9453066c",
+)
+_ALLOYS = _Original(
+    "akshatshaw/Case-Study/b98cb38fa331cf20972800048f8eab51255972dd",
+    "CRA_database_Scientific_Data_Publication_12102020 (1).xlsx",
+    "a28a13da352d2f01c6e5caf99f1aa983655bf3080c82ba829bda08f65140d18e",
+)
+_STATIONS = {
+    "北京": "Beijing",
+    "青岛": "Qingdao",
+    "武汉": "Wuhan",
+    "江津": "Jiangjin",
+    "广州": "Guangzhou",
+    "琼海": "Qionghai",
+    "万宁": "Wanning",
+}
+
+
+def load_simulated_steel() -> pd.DataFrame:
+    """SIMULATED thickness loss of carbon steel at 24 invented sites, after 1 to 16 years.
+
+    The values follow ISO 9223 and ISO 9224, with 10 % scatter between sites and 5 % between
+    coupons. They are no evidence about steel. The headers give the units.
+    """
+    return simulate_steel()
+
+
+def load_simulated_pitting() -> pd.DataFrame:
+    """100 SIMULATED immersion tests of low-alloy steels, labelled ``pitting`` yes or no.
+
+    They are no evidence about steel. The headers give the units.
+    """
+    return simulate_pitting(rows=100, random_state=0)
+
+
+def load_soil_pitting() -> pd.DataFrame:
+    """The deepest pit on buried pipelines in southern Mexico: 250 rows from 239 digs.
+
+    ``dmax`` [mm] against ``t`` [y], ``pH``, pipe-to-soil potential ``pp`` [V], resistivity ``re``
+    [Ω·m], water content ``wc`` [%], bulk density ``bd`` [g/cm³], chloride ``cc``, bicarbonate
+    ``bc`` and sulfate ``sc`` [ppm], redox potential ``rp`` [mV], ``coating`` and ``soil_class``.
+
+    Measured by Velázquez, Caleyo, Valor and Hallen, Corrosion 65 (2009) 332 and 66 (2010) 016001.
+    """
+    return _load("soil_pitting.csv", _SOIL, _soil)
+
+
+def load_atmospheric_steel() -> pd.DataFrame:
+    """First-year corrosion of carbon steel: 243 rows from 63 sites.
+
+    ``rate`` [µm/y] against ``T`` [°C], time of wetness ``TOW`` [h/y], and deposition of ``SO2``
+    and ``Cl`` [mg/(m²·d)], by ``site``.
+
+    Measured in the ISOCORRAG and MICAT programmes; the compilation appears to be that of Chico et
+    al., Materials 10 (2017) 601.
+    """
+    return _load("atmospheric_steel.csv", _ATMOSPHERE, _first_year)
+
+
+def load_atmospheric_steel_16_years() -> pd.DataFrame:
+    """Six carbon steels exposed for 1 to 16 years: 151 rows from 7 sites in China.
+
+    ``loss`` [µm] against ``t`` [y], the ``steel`` grade, ``T`` [°C], ``TOW`` [h/y], the sulfation
+    rate ``SO2`` and ``Cl`` [mg/(m²·d)], by ``site``.
+
+    Measured by the Chinese national exposure network. The source gives neither units nor a
+    citation; both are inferred, from Hou and Liang, Corrosion 55 (1999) 65.
+    """
+    return _load("atmospheric_steel_16_years.csv", _ATMOSPHERE, _sixteen_years)
+
+
+def load_atmospheric_zinc() -> pd.DataFrame:
+    """Corrosion of zinc at 35 sites in India. There is no download: it needs ``SYMCORR_DATA``.
+
+    ``rate`` [µm/y] against ``T`` [°C], ``RH`` [%], ``SO2`` and ``Cl`` [mg/(m²·d)], by ``site``.
+
+    Measured by Natesan, Venkatachari, Palaniswamy and Rajeswari, Corrosion 64 (2008).
+    """
+    path = _local("atmospheric_zinc.csv")
+    if path is None:
+        raise DataError(
+            "The zinc table was published only in print, so it cannot be downloaded. "
+            "Point SYMCORR_DATA at a folder that holds atmospheric_zinc.csv."
+        )
+    return read_table(path)
+
+
+def load_pitting_potential() -> pd.DataFrame:
+    """Pitting potentials of iron alloys in chloride solutions: 368 rows from 34 studies.
+
+    ``Epit`` [mV against SCE] against ``Cr``, ``Ni`` and ``Mo`` [wt%], ``T`` [°C], ``Cl`` [mol/L]
+    and ``pH``, by ``reference``. Rows with gaps, or with a limit for a potential, are left out.
+
+    Compiled by Nyby et al., Scientific Data 8 (2021), doi 10.1038/s41597-021-00840-y.
+    """
+    return _load("pitting_potential.csv", _ALLOYS, _potentials)
+
+
+def _load(name: str, original: _Original, derive: Callable[[Path], pd.DataFrame]) -> pd.DataFrame:
+    path = _local(name, f"as_saved/{original.name}") or _download(original)
+    if path.name == name:
+        return read_table(path)
+    table = derive(path).reset_index(drop=True)
+    table.attrs = {}
+    return table
+
+
+def _local(*names: str) -> Path | None:
+    """The first of these files in the local copy, or None if there is no local copy."""
+    folder = os.environ.get("SYMCORR_DATA")
+    if not folder:
+        return None
+    for name in names:
+        if (path := Path(folder, name)).is_file():
+            return path
+    raise DataError(f"SYMCORR_DATA points at {folder}, which lacks {' or '.join(names)}.")
+
+
+def _download(original: _Original) -> Path:
+    import pooch
+
+    url = f"{_HOST}/{original.folder}/{quote(original.name)}"
+    try:
+        return Path(pooch.retrieve(url, original.sha256, original.name, pooch.os_cache("symcorr")))
+    except (OSError, ValueError) as error:
+        why = "it is not the expected file" if isinstance(error, ValueError) else "the fetch failed"
+        raise DataError(
+            f"Cannot get {url}: {why}. Check the connection, or point SYMCORR_DATA at a folder "
+            f"that holds it as as_saved/{original.name}."
+        ) from error
+
+
+def _soil(path: Path) -> pd.DataFrame:
+    names = "dmax t pH pp re wc bd cc bc sc rp coating soil_class"
+    return read_table(path, replace={"?": "-"}).set_axis(names.split(), axis="columns")
+
+
+def _exposures(path: Path) -> pd.DataFrame:
+    """The original gives time in months, loss in mm and deposition per dm²."""
+    table = read_table(path)
+    return pd.DataFrame(
+        {
+            "site": table["试验站"].replace(_STATIONS),
+            "steel": table["牌号/工艺编号"],
+            "T": table["年均温度"],
+            "TOW": table["湿润时间"],
+            "SO2": table["硫酸盐化速率"] * 100,
+            "Cl": table["海盐粒子"] * 100,
+            "t": table["测试周期"] / 12,
+            "loss": table["腐蚀厚度"] * 1000,
+        }
+    ).round(8)
+
+
+def _sixteen_years(path: Path) -> pd.DataFrame:
+    return _exposures(path)[:151]
+
+
+def _first_year(path: Path) -> pd.DataFrame:
+    table = _exposures(path)[456:969].drop(columns=["steel", "t"])
+    return table.dropna().rename(columns={"loss": "rate"})
+
+
+def _potentials(path: Path) -> pd.DataFrame:
+    names = {"Reference": "reference", "Cr": "Cr", "Ni": "Ni", "Mo": "Mo", "Test Temp (C)": "T"}
+    names |= {"[Cl-] M": "Cl", "pH": "pH", "Epit, mV (SCE)": "Epit"}
+    table = read_table(path, replace={">800": "", ">1256": ""})
+    table = table[(table["Material class"] == "Fe Alloy") & (table["[Cl-] M"] > 0)]
+    return table[list(names)].rename(columns=names).dropna()
