@@ -1,0 +1,216 @@
+"""The network as a scikit-learn estimator."""
+
+from dataclasses import fields, replace
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from pandas.api.types import infer_dtype
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import (
+    check_array,
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
+
+from symcorr.errors import DataError, listing, unknown
+from symcorr.files import PathLike
+from symcorr.models.loss import choose_loss, from_scale, to_scale, usable
+from symcorr.models.network.backend import require_keras
+from symcorr.models.network.baseline import Rows
+from symcorr.models.network.ensemble import Ensemble
+from symcorr.models.network.recipe import FLOCKS, PRESETS, Recipe
+from symcorr.models.network.rehearsal import Rehearsal
+from symcorr.models.network.tuning import Tuner, Tuning
+from symcorr.progress import Progress, progress_bar
+from symcorr.search.sparrow import Flock
+from symcorr.table.frames import as_labels, require_numbers, rows
+
+
+class CNNAttentionRegressor(RegressorMixin, BaseEstimator):
+    """A convolutional network with attention, which reads a row's inputs as a sequence.
+
+    Two stages of convolution and pooling feed scaled dot-product attention and a dense head [1]_.
+    Keras trains it, on JAX unless you have chosen another back end. Text and ``category`` columns
+    of a DataFrame are categories. All scaling is learnt from the rows given to `fit`.
+
+    Parameters
+    ----------
+    preset : {"default", "paper"}
+        ``"paper"`` is the published network and training. The default is made for small tables:
+        five narrow networks correct a penalised linear fit, as far as held-out sites bear out.
+    attention : bool
+        False leaves the attention out.
+    conv1_filters, conv2_filters, dense_units, learning_rate, batch_size : optional
+        Replace the preset's values. A search leaves those that are given alone.
+    epochs : int, optional
+        Train for so many passes and apply the whole correction, with no inner validation.
+    members : int, optional
+        How many networks to average.
+    search : {None, "sparrow"}
+        Whether to tune the five settings, on sites held out of the training rows.
+    population, generations : int, optional
+        The size of the search: by default 10 and 10, and the paper's 20 and 500 in its preset.
+    checkpoint : path, optional
+        A folder for the search's trials. The same call then resumes where it stopped.
+    loss : {"auto", "squared", "log", "huber"}
+        ``"auto"`` is ``"squared"`` in the paper's preset, and else chosen by likelihood.
+    random_state : int, RandomState or None
+    n_jobs : int, optional
+        How many processes the search's trials run in. The result does not depend on it.
+    progress : bool or "auto"
+        Whether the search shows a progress bar.
+
+    Attributes
+    ----------
+    ensemble_ : Ensemble
+        The trained networks. Its ``recipe`` has the settings used.
+    tuning_ : Tuning or None
+        The search's ``history`` and number of ``trials``.
+    loss_ : str
+    interrupted_ : bool
+        Whether Ctrl-C ended the search. The best setting up to then is trained.
+
+    References
+    ----------
+    .. [1] "Capturing the Asymmetry of Pitting Corrosion: An Interpretable Prediction Model Based
+       on Attention-CNN", Symmetry 17(10), 1775 (2025).
+    """
+
+    def __init__(
+        self,
+        preset: str | Recipe = "default",
+        *,
+        attention: bool = True,
+        conv1_filters: int | None = None,
+        conv2_filters: int | None = None,
+        dense_units: int | None = None,
+        learning_rate: float | None = None,
+        batch_size: int | None = None,
+        epochs: int | None = None,
+        members: int | None = None,
+        search: str | None = None,
+        population: int | None = None,
+        generations: int | None = None,
+        checkpoint: PathLike | None = None,
+        loss: str = "auto",
+        random_state: int | np.random.RandomState | None = 0,
+        n_jobs: int | None = None,
+        progress: Progress = False,
+    ) -> None:
+        self.preset = preset
+        self.attention = attention
+        self.conv1_filters = conv1_filters
+        self.conv2_filters = conv2_filters
+        self.dense_units = dense_units
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
+        self.epochs = epochs
+        self.members = members
+        self.search = search
+        self.population = population
+        self.generations = generations
+        self.checkpoint = checkpoint
+        self.loss = loss
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Train the network. Rows with one value of ``groups`` come from one site."""
+        recipe, flock = self._recipe(), self._flock()
+        require_keras()
+        frame = self._read(X, reset=True)
+        target = column_or_1d(y, warn=True)
+        target = check_array(target, ensure_2d=False, dtype=float, ensure_min_samples=2)
+        sites = np.arange(len(target)) if groups is None else pd.factorize(np.asarray(groups))[0]
+        check_consistent_length(frame, target, sites)
+        as_published = self.preset == "paper" and self.loss == "auto"
+        self.loss_ = "squared" if as_published else choose_loss(self.loss, frame, target)
+        training = Rows(frame, to_scale(target, self.loss_), sites, robust=self.loss_ == "huber")
+        training = training.subset(np.flatnonzero(usable(target, self.loss_)))
+        seed = self._seed()
+        recipe, self.tuning_ = (
+            self._tune(training, recipe, flock, seed) if flock else (recipe, None)
+        )
+        self.interrupted_ = bool(self.tuning_ and self.tuning_.interrupted)
+        self.ensemble_ = Ensemble.fit(training, recipe, seed)
+        return self
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """Predict the target; its typical (median) value if ``loss_`` is ``"log"``."""
+        check_is_fitted(self)
+        return from_scale(self.ensemble_.predict(self._read(X)), self.loss_)
+
+    def attention_weights(self, X: ArrayLike) -> pd.DataFrame:
+        """The share of attention that each input receives in each row. It is not importance."""
+        check_is_fitted(self)
+        return self.ensemble_.attention(self._read(X))
+
+    def _given(self) -> dict[str, Any]:
+        """The parameters that replace a value of the preset, as plain numbers."""
+        values = {field.name: getattr(self, field.name, None) for field in fields(Recipe)}
+        return {name: np.asarray(v).tolist() for name, v in values.items() if v is not None}
+
+    def _recipe(self) -> Recipe:
+        preset = self.preset if isinstance(self.preset, Recipe) else PRESETS.get(str(self.preset))
+        if preset is None:
+            raise unknown("preset", self.preset, PRESETS)
+        return replace(preset, **self._given())
+
+    def _flock(self) -> Flock | None:
+        if self.search not in (None, "sparrow"):
+            raise unknown("search", self.search, ("sparrow", None))
+        names = ("population", "generations", "checkpoint")
+        given = {name: value for name in names if (value := getattr(self, name)) is not None}
+        if self.search:
+            given.pop("checkpoint", None)
+            return replace(FLOCKS["paper" if self.preset == "paper" else "default"], **given)
+        if given:
+            raise DataError(f"Only a search uses {listing(given)}. Add search='sparrow'.")
+        return None
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, Integral):
+            return int(self.random_state)
+        if self.random_state is None:
+            return int(np.random.default_rng().integers(2**31))
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+    def _tune(self, rows: Rows, recipe: Recipe, flock: Flock, seed: int) -> tuple[Recipe, Tuning]:
+        rehearsals = Rehearsal.all_of(rows, recipe, seed)
+        # The paper has a single validation set.
+        used = rehearsals[:1] if self.preset == "paper" else rehearsals
+        tuner = Tuner(used, recipe, self._given(), self.n_jobs)
+        with progress_bar("Sparrow search", flock.generations + 1, self.progress) as advance:
+            return tuner.search(flock, seed, self.checkpoint, advance)
+
+    def _read(self, X: ArrayLike, reset: bool = False) -> pd.DataFrame:
+        """The inputs as floats, with categories as text."""
+        if not isinstance(X, pd.DataFrame):
+            X = pd.DataFrame(validate_data(self, X, reset=reset, dtype=float))
+        else:
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        if reset:
+            self._labelled = [_is_category(column) for _, column in X.items()]
+        pairs = zip(X.items(), self._labelled, strict=True)
+        return pd.concat([_cells(column, labelled) for (_, column), labelled in pairs], axis=1)
+
+
+def _is_category(column: pd.Series) -> bool:
+    return infer_dtype(column) in ("string", "categorical")
+
+
+def _cells(column: pd.Series, labelled: bool) -> pd.Series:
+    cells = as_labels(column) if labelled else require_numbers(column)
+    if len(gaps := cells.index[cells.isna()]):
+        raise DataError(
+            f"Column {column.name!r} is empty (NaN) in {rows(gaps)}. Fill those cells, or remove "
+            "the rows."
+        )
+    return cells

@@ -1,0 +1,123 @@
+"""Training in Keras, on models that are compiled once and then reused.
+
+Building and compiling a model takes far longer than training it on a small table. So a compiled
+model is only a frame: each training puts its own weights and learning rate in, and zeroes the
+optimiser. A narrower network fits the frame too, padded with zeros. A unit with no weight in or
+out gets no gradient, so the padding stays zero and changes nothing.
+"""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from symcorr.models.network.backend import load_keras
+from symcorr.models.network.layers import KERNEL, KEY_WIDTH, POOL, Weights, initial_weights, shapes
+from symcorr.models.network.recipe import Recipe
+
+#: Residuals beyond this many standard deviations count in proportion under the Huber loss.
+HUBER = 1.345
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What a network is to learn: a target of unit spread, from a sequence for each row."""
+
+    sequences: np.ndarray
+    target: np.ndarray
+    robust: bool = False
+
+    def steps(self, recipe: Recipe, epochs: int) -> int:
+        """The number of batches in so many epochs."""
+        return epochs * math.ceil(len(self.target) / recipe.batch_size)
+
+    def batches(self, size: int, random: np.random.Generator) -> Iterator[tuple]:
+        """Shuffled epochs without end. Rows of no weight fill up the last batch of each."""
+        sequences = self.sequences[:, :, None].astype(np.float32)
+        target = self.target[:, None].astype(np.float32)
+        while True:
+            order = random.permutation(len(target))
+            for start in range(0, len(order), size):
+                rows = order[start : start + size]
+                weight = np.zeros(size, dtype=np.float32)
+                weight[: len(rows)] = size / len(rows)
+                filled = np.resize(rows, size)
+                yield sequences[filled], target[filled], weight
+
+
+def train(
+    lesson: Lesson,
+    recipe: Recipe,
+    steps: int,
+    random: np.random.Generator,
+    frame: Recipe | None = None,
+) -> Weights:
+    """Train one network from fresh weights, within the layers of a wider ``frame`` if given."""
+    inputs, frame = lesson.sequences.shape[1], frame or recipe
+    start, room = initial_weights(recipe, inputs, random), shapes(frame, inputs)
+    used = {name: tuple(map(slice, weight.shape)) for name, weight in start.items()}
+    with _borrowed(frame, inputs, lesson.robust) as model:
+        for name, variable in variables(model).items():
+            padded = np.zeros(room[name], dtype=np.float32)
+            padded[used[name]] = start[name]
+            variable.assign(padded.reshape(variable.shape))
+        model.optimizer.set_weights([np.zeros(v.shape, v.dtype) for v in model.optimizer.variables])
+        model.optimizer.learning_rate = float(recipe.learning_rate)
+        batches = (batch for batch in islice(lesson.batches(recipe.batch_size, random), steps))
+        model.fit(batches, steps_per_epoch=steps, shuffle=False, verbose=0)
+        return {
+            name: np.array(variable.numpy().reshape(room[name])[used[name]], dtype=np.float32)
+            for name, variable in variables(model).items()
+        }
+
+
+def build(recipe: Recipe, inputs: int) -> Any:
+    """The network as a Keras model, with every weight zero."""
+    keras = load_keras()
+    layers = keras.layers
+    # Keras's own initialisers would draw their seeds from the user's global generator.
+    blank = {"kernel_initializer": "zeros"}
+    x = sequence = keras.Input((inputs, 1))
+    for name, filters in (("conv1", recipe.conv1_filters), ("conv2", recipe.conv2_filters)):
+        x = layers.Conv1D(filters, KERNEL, padding="same", activation="relu", name=name, **blank)(x)
+        x = layers.MaxPooling1D(POOL, padding="same")(x)
+    if recipe.attention:
+        widths = {"query": KEY_WIDTH, "value": recipe.conv2_filters, "key": KEY_WIDTH}
+        query, value, key = (
+            layers.Dense(width, use_bias=False, name=name, **blank)(x)
+            for name, width in widths.items()
+        )
+        attended = layers.Attention()([layers.Rescaling(KEY_WIDTH**-0.5)(query), value, key])
+        x = layers.Add()([x, attended]) if recipe.flatten else attended
+    x = layers.Flatten()(x) if recipe.flatten else layers.GlobalAveragePooling1D()(x)
+    x = layers.Dense(recipe.dense_units, activation="relu", name="hidden", **blank)(x)
+    return keras.Model(sequence, layers.Dense(1, name="output", **blank)(x))
+
+
+def variables(model: Any) -> dict[str, Any]:
+    """A model's variables, under the names that `Weights` uses."""
+    return {f"{layer.name}/{v.name}": v for layer in model.layers for v in layer.weights}
+
+
+@contextmanager
+def _borrowed(frame: Recipe, inputs: int, robust: bool) -> Iterator[Any]:
+    """A compiled model that no other thread is using. One that fails is not used again."""
+    idle = _idle(replace(frame, learning_rate=1, batch_size=1, epochs=1, members=1), inputs, robust)
+    try:
+        model = idle.pop()
+    except IndexError:
+        keras, model = load_keras(), build(frame, inputs)
+        model.compile(keras.optimizers.Adam(), keras.losses.Huber(HUBER) if robust else "mse")
+        model.optimizer.build(model.trainable_variables)
+    yield model
+    idle.append(model)
+
+
+@lru_cache(maxsize=8)
+def _idle(frame: Recipe, inputs: int, robust: bool) -> list[Any]:
+    return []

@@ -1,0 +1,117 @@
+"""The sparrow search over a network's five settings."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import joblib
+import numpy as np
+
+from symcorr import __version__
+from symcorr.errors import DataError
+from symcorr.files import PathLike
+from symcorr.models.network.recipe import Recipe
+from symcorr.models.network.rehearsal import LENGTHS, Rehearsal, best_share, mean_loss
+from symcorr.parallel import parallel_map
+from symcorr.search.sparrow import Flock, sparrow_search
+from symcorr.search.trials import Setting, Trials
+
+#: The paper's ranges. Learning rates go in tenths of a decade: nearer ones train alike.
+CHOICES: dict[str, tuple[float, ...]] = {
+    "conv1_filters": (16, 32, 64),
+    "conv2_filters": (32, 64, 128),
+    "dense_units": (64, 128, 256, 512),
+    "learning_rate": tuple(float(f"{rate:.3g}") for rate in np.logspace(-4, -2, 21)),
+    "batch_size": (16, 32, 64, 128),
+}
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What a search did.
+
+    Attributes
+    ----------
+    history
+        The lowest mean squared error at the inner validation sites, on the scale of the loss:
+        at the start and after each generation.
+    trials
+        The number of distinct settings tried.
+    """
+
+    history: tuple[float, ...]
+    trials: int
+    interrupted: bool = False
+
+
+class Tuner:
+    """Scores settings of a recipe on rehearsals, and searches for the best.
+
+    The settings named in ``fixed`` keep the recipe's values.
+    """
+
+    def __init__(
+        self,
+        rehearsals: list[Rehearsal],
+        recipe: Recipe,
+        fixed: Collection[str] = (),
+        n_jobs: int | None = None,
+    ) -> None:
+        self.rehearsals, self.recipe, self.n_jobs = rehearsals, recipe, n_jobs
+        self.choices = CHOICES | {k: (getattr(recipe, k),) for k in CHOICES if k in fixed}
+
+    def costs(self, settings: list[Setting]) -> Iterator[float]:
+        """The inner validation loss of each setting, all trained in the widest one's frame."""
+        frame = self.recipe_at(tuple(map(max, self.choices.values())))
+        recipes = [self.recipe_at(setting) for setting in settings]
+        return parallel_map(partial(_trial, self.rehearsals, frame), recipes, self.n_jobs)
+
+    def recipe_at(self, setting: Setting) -> Recipe:
+        """The recipe with the five values of a setting."""
+        return replace(self.recipe, **dict(zip(self.choices, setting, strict=True)))  # type: ignore[arg-type]
+
+    def setting_at(self, position: np.ndarray) -> Setting:
+        """The setting at a point of the unit box. Each choice has an equal part of its axis."""
+        return tuple(
+            values[min(int(x * len(values)), len(values) - 1)]
+            for x, values in zip(position, self.choices.values(), strict=True)
+        )
+
+    def search(
+        self,
+        flock: Flock,
+        seed: int,
+        checkpoint: PathLike | None = None,
+        on_generation: Callable[[], object] = lambda: None,
+    ) -> tuple[Recipe, Tuning]:
+        """Find the best recipe. Trials kept in the folder ``checkpoint`` are not made again."""
+        trials = Trials(self.costs, self._file_in(Path(checkpoint)) if checkpoint else None)
+        outcome = sparrow_search(
+            lambda positions: trials(map(self.setting_at, positions)),
+            [(0, 1)] * len(self.choices),
+            flock,
+            random_state=seed,
+            on_generation=on_generation,
+        )
+        best = self.recipe_at(self.setting_at(outcome.position))
+        return best, Tuning(outcome.history, len(trials.costs), outcome.interrupted)
+
+    def _file_in(self, folder: Path) -> Path:
+        """A file named after all that the costs depend on, so other data can never resume it."""
+        try:
+            folder.mkdir(exist_ok=True)
+        except OSError as error:
+            raise DataError(
+                f"Cannot keep checkpoints in {folder}: {error.strerror}. Name a folder."
+            ) from None
+        digest = joblib.hash((self.rehearsals, repr(self.recipe), __version__))
+        return folder / f"sparrow-{digest}.json"
+
+
+def _trial(rehearsals: list[Rehearsal], frame: Recipe, recipe: Recipe) -> float:
+    if not recipe.epochs:
+        answers = [each.answers(recipe, LENGTHS[0], frame) for each in rehearsals]
+        return best_share(rehearsals, answers)[0]
+    answers = [r.answers(recipe, r.lesson.steps(recipe, recipe.epochs), frame) for r in rehearsals]
+    return mean_loss(rehearsals, answers)
