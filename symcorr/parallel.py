@@ -4,7 +4,7 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
@@ -39,7 +39,9 @@ def parallel_map(
     elif isinstance(get_active_backend()[0], LokyBackend):
         yield from _Crew(task, items).results(min(effective_n_jobs(n_jobs), len(items)) - 1)
     else:
-        others = Parallel(n_jobs, return_as="generator")(map(delayed(task), items[1:]))
+        # As an argument, an item would be scattered to one Dask worker, and be lost with it.
+        calls = (delayed(partial(task, item))() for item in items[1:])
+        others = Parallel(n_jobs, return_as="generator")(calls)
         yield task(items[0])
         yield from others
 
@@ -79,9 +81,8 @@ class _Crew:
                 while not self.outcomes[index].done() and (mine := self.take()):
                     self.outcomes[mine].set_result(self.task(self.items[mine]))
                 # Waiting in short spells lets Ctrl-C through on Windows.
-                while not self.outcomes[index].done():
-                    with suppress(TimeoutError):
-                        self.outcomes[index].result(timeout=0.2)
+                while wait([self.outcomes[index]], timeout=0.2).not_done:
+                    pass
                 result = self.outcomes[index].result()
                 self.outcomes[index] = Future()
                 yield self.task(self.items[index]) if result is _LOST else result
@@ -102,7 +103,10 @@ class _Crew:
             return
         worker, index = _hire(), None
         try:
-            worker.submit(callable, self.task).result()
+            # Receiving the task makes the worker import its modules.
+            ready = worker.submit(callable, self.task)
+            while not self.over.is_set() and wait([ready], timeout=0.2).not_done:
+                pass
             while index := self.take():
                 self.busy.add(worker)
                 result = worker.submit(self.task, self.items[index]).result()

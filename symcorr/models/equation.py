@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtrit
+from scipy.special import stdtrit
 
 from symcorr.errors import DataError, listing
 from symcorr.expression.printing import code, typesetting
@@ -26,10 +26,9 @@ from symcorr.expression.tree import (
     values_of,
 )
 from symcorr.models import plots
-from symcorr.models.intervals import check_level
 from symcorr.models.model import Regression
 from symcorr.models.stored import Array, Formula
-from symcorr.models.summary import number
+from symcorr.models.summary import estimate, number
 
 if TYPE_CHECKING:
     import sympy
@@ -79,9 +78,6 @@ class Equation(Regression):
         Catalogue laws fitted to the same table.
     citation
         The source of a published law or form.
-    stated_factors
-        The lower and upper factors on a prediction that a published law's source gives as its
-        uncertainty, at one standard deviation. Its intervals are log-normal on each side.
     """
 
     formula: Formula
@@ -92,7 +88,6 @@ class Equation(Regression):
     alternatives: tuple[Candidate, ...] = ()
     references: tuple[Candidate, ...] = ()
     citation: str = ""
-    stated_factors: tuple[float, float] | None = None
 
     kind: ClassVar = "equation"
     plots: ClassVar = Regression.plots | {"front": plots.front}
@@ -106,8 +101,6 @@ class Equation(Regression):
         arrays = [each for each in (self.stderr, self.freedom) if isinstance(each, np.ndarray)]
         if any(array.shape != shape for array in arrays):
             raise ValueError("there must be one standard error for each constant")
-        if self.stated_factors:
-            self.loss = "log"
 
     @property
     def size(self) -> int:
@@ -198,23 +191,6 @@ class Equation(Regression):
             return f"No input explains {self.target}: no formula did better than a constant."
         return super().verdict
 
-    @property
-    def has_intervals(self) -> bool:
-        return self.stated_factors is not None or super().has_intervals
-
-    def margins(self, level: float = 0.9) -> tuple[float, float]:
-        if self.stated_factors is None:
-            return super().margins(level)
-        check_level(level)
-        lower, upper = ndtri((1 + level) / 2) * np.log(self.stated_factors)
-        return float(lower), float(upper)
-
-    def upper_margin(self, level: float = 0.95) -> float:
-        if self.stated_factors is None:
-            return super().upper_margin(level)
-        check_level(level)
-        return float(ndtri(level) * np.log(self.stated_factors[1]))
-
     def description(self) -> list[str]:
         lookups = [leaf for leaf in constants_of(self.rounded) if isinstance(leaf, Lookup)]
         legend = [f"{short} is {name}" for name, short in self.short_names.items() if short != name]
@@ -269,9 +245,8 @@ class Equation(Regression):
         if self.alternatives or self.stderr is None:
             return []
         parts = [
-            f"{row.Index} = {number(row.value, 4)}"
-            + (f" ± {number(row.stderr, 2)}" if np.isfinite(row.stderr) else "")
-            + (f" ({row.remark})" if row.remark else "")
+            f"{row.Index} = {estimate(row.value, row.stderr)}"
+            + f" ({row.remark})" * bool(row.remark)
             for row in self.constants.loc[single].itertuples()
         ]
         return ["; ".join(parts)]

@@ -13,7 +13,6 @@ from symcorr.table.problem import Problem
 Scheme = Literal["sites", "rows", "latest"]
 
 MIN_ROWS = 6
-_MIN_EARLIER_TIMES = 3
 
 
 @dataclass(frozen=True)
@@ -59,14 +58,14 @@ def split_of(problem: Problem, cv: int, random_state: int, *, classes: bool = Fa
     return Split("rows" if count == len(units) else "sites", folds, units)
 
 
-def latest_times(time: pd.Series, series: np.ndarray, cv: int) -> Split:
+def latest_times(time: pd.Series, series: np.ndarray, cv: int, fewest: int = 3) -> Split:
     """Hold out the latest third of each series' times, and predict each from those before it.
 
-    ``series`` has a code for each row. A series of fewer than four times is never held out.
+    ``series`` has a code for each row. Its first ``fewest`` times are never held out.
     """
     rank = pd.Series(np.asarray(time)).groupby(np.asarray(series)).rank(method="dense")
     count = rank.groupby(np.asarray(series)).transform("max")
-    earlier = np.maximum(_MIN_EARLIER_TIMES, np.floor(count * 2 / 3))
+    earlier = np.maximum(fewest, np.floor(count * 2 / 3))
     later = np.maximum(count - earlier, 1)
     number = np.floor((rank - earlier - 1) * np.minimum(cv, later) / later).to_numpy()
     folds = [

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 from pydantic import PositiveInt
-from scipy.special import ndtri, stdtrit
+from scipy.special import stdtrit
 
 from symcorr.errors import DataError
 from symcorr.models.stored import Array
@@ -65,11 +65,10 @@ class Errors:
             raise DataError(f"An upper bound needs a level above 0.5, such as 0.95; got {level}.")
         return max(self.width(2 * level - 1), self._reach(self.quantiles, level, level))
 
-    def _reach(self, errors: np.ndarray, level: float, normal_level: float) -> float:
-        # Few sites show only part of the spread, so the quantile widens as Student's t does.
-        student = stdtrit(self.sites, normal_level)
-        seen = np.quantile(errors, level) * student / ndtri(normal_level)
-        if self.sites * (1 - level) > 1 - 1e-9:
+    def _reach(self, errors: np.ndarray, level: float, student_level: float) -> float:
+        # The k-th smallest of n errors exceeds a new one with probability k / (n + 1), not k / n.
+        seen = np.quantile(errors, np.clip(level + (level - 0.5) / self.sites, 0, 1))
+        if self.sites * (1 - level) > 2:
             return float(seen)
-        # Less than one site is expected in the tail, so the data cannot show where it starts.
-        return float(max(seen, student * np.sqrt(np.mean(errors**2))))
+        # Too few sites fall in the tail to show where it starts, so Student's t sets a floor.
+        return float(max(seen, stdtrit(self.sites, student_level) * np.sqrt(np.mean(errors**2))))

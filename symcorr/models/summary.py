@@ -27,6 +27,14 @@ def number(value: float, figures: int = 3) -> str:
     return numeral(to_figures(value, figures))
 
 
+def estimate(value: float, stderr: float) -> str:
+    """A value with its standard error, and no figure that the error makes meaningless."""
+    if not 0 < stderr < math.inf:
+        return number(value, 6)
+    places = 1 - math.floor(math.log10(stderr))
+    return f"{number(round(value, places), 8)} ± {number(stderr, 2)}"
+
+
 def span(low: float, high: float) -> str:
     """A range, with enough figures to tell its ends apart."""
     if math.isinf(low) or math.isinf(high):

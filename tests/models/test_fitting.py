@@ -1,0 +1,161 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import cross_val_predict
+
+from symcorr import DataError
+from symcorr.models.fitting import fit
+from symcorr.models.folds import split_of
+from symcorr.models.loss import choose_loss, from_scale, to_scale, usable
+from symcorr.models.options import Options
+
+
+class Plane(RegressorMixin, BaseEstimator):
+    """A plane through y or ln y. ``on_fit`` sees each fit, and can interrupt it."""
+
+    def __init__(self, on_fit=None, loss="auto", random_state=0):
+        self.on_fit, self.loss, self.random_state = on_fit, loss, random_state
+
+    def fit(self, X, y, groups=None):
+        self.loss_ = choose_loss(self.loss, X, y)
+        rows = usable(y, self.loss_)
+        self.plane_ = LinearRegression().fit(X[rows], to_scale(y[rows], self.loss_))
+        self.inputs_ = ["a"]
+        self.interrupted_ = bool(self.on_fit and self.on_fit(X))
+        return self
+
+    def predict(self, X):
+        return from_scale(self.plane_.predict(X), self.loss_)
+
+
+@pytest.fixture
+def table():
+    """Simulated: 40 sites of one to five rows, with a scatter of 0.25 in ln rate."""
+    rng = np.random.default_rng(1)
+    site = np.repeat(np.arange(40), np.arange(40) % 5 + 1)
+    a = rng.uniform(0, 3, len(site))
+    rate = np.exp(a + rng.normal(0, 0.2, 40)[site] + rng.normal(0, 0.15, len(site)))
+    return pd.DataFrame({"site": [f"s{n}" for n in site], "a": a, "rate": rate})
+
+
+def run(table, estimator=None, **keywords):
+    options = Options.of({"n_jobs": 1} | keywords)
+    return fit(options.understand(table, None), estimator or Plane(), options)
+
+
+def test_the_scores_match_scikit_learn_with_sites_weighed_equally(table):
+    result = run(table)
+    folds, logs = split_of(result.problem, 5, 0).folds, np.log(table["rate"])
+    expected = cross_val_predict(LinearRegression(), table[["a"]], logs, cv=folds)
+    scores = result.validation
+    assert np.log(scores.table["predicted"]).to_numpy() == pytest.approx(expected)
+    assert scores.rmse**2 == pytest.approx(
+        ((logs - expected) ** 2).groupby(table.site).mean().mean()
+    )
+    assert scores.points.r == pytest.approx(np.corrcoef(logs, expected)[0, 1])
+    assert scores.mean_factor == pytest.approx(np.exp(0.25**2 / 2), abs=0.015)
+    assert (scores.sites, scores.recurrence, scores.beats_mean) == (40, {"a": 5}, True)
+
+
+def test_the_baseline_never_sees_the_rows_that_it_predicts(table):
+    held = run(table).validation.table
+    training = table[held["fold"] != 0]
+    expected = np.exp(np.log(training["rate"]).groupby(training["site"]).mean().mean())
+    assert held["baseline"][held["fold"] == 0].to_numpy() == pytest.approx(expected)
+
+
+def test_coverage_is_not_90_percent_by_construction(table):
+    wild = run(table).validation.table["fold"] == 0
+    table.loc[wild, "rate"] *= np.where(np.arange(wild.sum()) % 2, 30, 1 / 30)
+    scores = run(table, loss="log").validation
+    assert scores.coverage == pytest.approx(0.8)
+    assert 0.05 < scores.exceeded < 0.15
+
+
+def test_outliers_leave_training_but_still_count_in_the_error(table):
+    table.loc[[7, 50], "rate"] *= 100
+    seen = []
+    result = run(table, Plane(lambda X: seen.append(set(X.index))), outliers="drop")
+    assert list(table.index[~result.kept]) == [7, 50]
+    assert "rows 7, 50" in result.notes[0]
+    assert not {7, 50} & seen[-1]
+    assert len(result.validation.table) == len(table)
+    assert result.validation.rmse > 2 * 0.25
+
+
+def test_an_exact_law_has_no_outliers(table):
+    result = run(table.assign(rate=np.exp(table["a"])), outliers="drop")
+    assert result.kept.all()
+    assert result.notes[0].endswith("none.")
+
+
+def test_a_few_zeros_are_counted_and_do_not_spoil_a_log_fit(table):
+    table.loc[[3, 4], "rate"] = 0.0
+    result = run(table)
+    assert result.estimator.loss_ == "log"
+    assert result.validation.rows == len(table) - 2
+    assert result.validation.rmse < 0.3
+    assert "zero (2)" in result.notes[0]
+
+
+def test_a_potential_is_never_logged(table):
+    assert run(table.rename(columns={"rate": "Epit (mV)"})).estimator.loss_ == "squared"
+
+
+def test_a_row_that_a_fold_cannot_predict_is_scored_with_the_mean(table):
+    class Patchy(Plane):
+        def predict(self, X):
+            return np.where(X.index == 9, np.nan, super().predict(X))
+
+    result = run(table, Patchy())
+    row = result.validation.table.loc[9]
+    assert row["predicted"] == row["baseline"]
+    assert "could not predict (1" in result.notes[0]
+
+
+@pytest.mark.parametrize("during", [1, 3])
+def test_ctrl_c_gives_the_fit_so_far_and_starts_no_further_fold(table, during):
+    fits = []
+    result = run(table, Plane(lambda X: fits.append(X) or len(fits) == during))
+    assert (result.cut_short, result.validation, len(fits)) == (True, None, during)
+    assert result.estimator.plane_.coef_[0] == pytest.approx(1, abs=0.1)
+
+
+def test_ctrl_c_before_any_result_is_raised(table):
+    def interrupt(X):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run(table, Plane(interrupt))
+
+
+def test_the_record_has_the_call_but_no_folder(table, tmp_path):
+    table.to_csv(tmp_path / "coupons.csv", index=False)
+    record = run(tmp_path / "coupons.csv", cv=3).fields("fit_law", law="power", by=None)["record"]
+    assert record.call == (
+        "symcorr.fit_law('coupons.csv', target='rate', law='power', cv=3, random_state=0)"
+    )
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"cv": 1}, "2 or more folds, or None"),
+        ({"cv": True}, "2 or more folds"),
+        ({"loss": "logs"}, "Did you mean 'log'"),
+        ({"outliers": True}, "Choose from: 'keep', 'drop'"),
+        ({"n_jobs": 0}, "-1 for all cores"),
+        ({"random_state": -1}, "whole number"),
+        ({"group": "site"}, "Did you mean 'groups'"),
+    ],
+)
+def test_bad_options_are_named(table, keywords, message):
+    with pytest.raises(DataError, match=message):
+        run(table, **keywords)
+
+
+def test_labels_are_sent_to_the_classifier(table):
+    with pytest.raises(DataError, match=r"holds labels.*fit_pitting"):
+        run(table.drop(columns="rate").assign(pitting=np.where(table["a"] > 1, "yes", "no")))

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from symcorr import DataError
+from symcorr.models.intervals import Errors, site_weights
+
+
+@pytest.mark.parametrize("sites", [2, 4, 7, 10, 15, 40, 200])
+def test_a_90_percent_interval_covers_about_that_of_new_normal_errors(sites):
+    draws = np.random.default_rng(sites).normal(size=(400, sites))
+    widths = [Errors.of(errors, np.arange(sites)).width(0.9) for errors in draws]
+    assert 0.88 < np.mean(2 * stats.norm.cdf(widths) - 1) < 0.945
+
+
+def test_few_sites_give_students_t_however_many_rows_they_have():
+    sites = np.repeat([0, 1, 2], 50)
+    errors = np.array([1.0, -1.0, 1.0])[sites]
+    assert Errors.of(errors, sites).width(0.9) == pytest.approx(stats.t.ppf(0.95, 3))
+
+
+def test_a_crowded_site_counts_once():
+    sites = np.r_[np.zeros(5000), np.arange(1, 100)]
+    errors = np.r_[np.zeros(5000), np.ones(99)]
+    assert site_weights(sites)[:5000].sum() == pytest.approx(0.01)
+    assert Errors.of(errors, sites).width(0.9) >= 1
+
+
+def test_the_upper_bound_follows_a_skewed_tail():
+    errors = np.random.default_rng(0).exponential(size=4000) - np.log(2)
+    spread = Errors.of(errors, np.arange(4000))
+    assert spread.upper(0.95) == pytest.approx(stats.expon.ppf(0.95) - np.log(2), rel=0.06)
+    assert np.mean(errors > spread.width(0.9)) > 0.09
+
+
+@given(st.lists(st.floats(-1e6, 1e6), min_size=1, max_size=40), st.floats(0.05, 0.98))
+def test_a_higher_level_is_never_narrower(errors, level):
+    spread = Errors.of(np.array(errors), np.arange(len(errors)))
+    assert 0 <= spread.width(level) <= spread.width(level + 0.015)
+
+
+@pytest.mark.parametrize("level", [0, 1, 90, float("nan"), "0.9"])
+def test_a_level_must_be_a_probability(level):
+    with pytest.raises(DataError, match=r"between 0 and 1, such as 0\.9"):
+        Errors.of(np.ones(3), np.arange(3)).width(level)

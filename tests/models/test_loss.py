@@ -1,0 +1,36 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from symcorr import DataError
+from symcorr.models.loss import choose_loss
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.mark.parametrize("unit", [1e-12, 1, 1e23])
+def test_the_scale_follows_the_scatter_in_any_unit(rng, unit):
+    X = rng.uniform(1, 10, (120, 3))
+    product = X[:, 0] ** 0.7 * X[:, 1] * rng.lognormal(0, 0.2, 120)
+    total = 3 * X[:, 0] + X[:, 1] + rng.normal(0, 0.5, 120)
+    assert choose_loss("auto", X, unit * product) == "log"
+    assert choose_loss("auto", X, unit * total) == "squared"
+
+
+@pytest.mark.parametrize(
+    ("value", "count", "expected"), [(0, 3, "log"), (0, 50, "squared"), (-1, 1, "squared")]
+)
+def test_only_a_few_zeros_allow_logs(rng, value, count, expected):
+    X = rng.uniform(1, 10, (120, 1))
+    y = X[:, 0] ** 2 * rng.lognormal(0, 0.3, 120)
+    y[:count] = value
+    assert choose_loss("auto", X, y) == expected
+
+
+def test_log_loss_names_the_rows_that_it_cannot_take():
+    y = pd.Series([1.0, 0.0, 2.0, -1.0], index=[10, 11, 12, 13], name="rate")
+    with pytest.raises(DataError, match=r"'rate' is zero or negative in rows 11, 13.*'squared'"):
+        choose_loss("log", np.ones((4, 1)), y)
