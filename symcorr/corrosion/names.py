@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
+from functools import lru_cache
 
 from symcorr.corrosion.quantities import ELEMENTS, QUANTITIES
 
@@ -66,6 +67,8 @@ _NAMES = {
     "total_pressure": "pressure, ptot, ptotal, 总压, 压力",
     "flow_speed": "velocity, flow velocity, vsl, 流速",
     "shear_stress": "wss, shear, wall shear",
+    "fluid_density": "liquid density, water density, brine density",
+    "viscosity": "dynamic viscosity",
     "wall_thickness": "thickness, wall, thk, tnom, 壁厚",
     "required_thickness": "treq, min thickness, minimum thickness, minimum wall thickness",
     "remaining_thickness": "tact, remaining wall, remaining wall thickness, residual thickness, "
@@ -136,9 +139,12 @@ AMBIGUOUS: dict[str, tuple[tuple[str, str], ...]] = {
     "pp": (("pipe_potential", "soil"),),
     "rp": (("redox_potential", "soil"),),
     "eh": (("redox_potential", "corrosion"),),
-    **dict.fromkeys(("re", "res", "sr", "rho", "ρ"), (("resistivity", "soil"),)),
+    **dict.fromkeys(("re", "res", "sr"), (("resistivity", "soil"),)),
+    **dict.fromkeys(("rho", "ρ"), (("resistivity", "soil"), ("fluid_density", "gas"))),
+    **dict.fromkeys(("mu", "μ"), (("viscosity", "gas"),)),
     **dict.fromkeys(("wc", "mc"), (("water_content", "soil"),)),
-    **dict.fromkeys(("bd", "density"), (("bulk_density", "soil"),)),
+    "bd": (("bulk_density", "soil"),),
+    "density": (("bulk_density", "soil only"), ("fluid_density", "gas only")),
     "cc": (("chloride", "soil"),),
     "bc": (("bicarbonate", "soil"),),
     "sc": (("sulfate", "soil"),),
@@ -199,6 +205,7 @@ def other_names(quantity: str) -> list[str]:
     return [name.strip() for name in _NAMES.get(quantity, "").split(",") if name]
 
 
+@lru_cache(maxsize=4096)
 def meanings(name: str) -> tuple[tuple[str, str], ...]:
     """The quantities that a name may stand for, each with the kind of table in which it does.
 
@@ -225,10 +232,10 @@ def _readings(name: str) -> list[str]:
     readings = [whole, _CHINESE_QUALIFIERS.sub("", whole), whole.removesuffix("pc")]
     readings += ["".join(parts[i:]) for i in range(1, len(parts)) if _QUALIFIERS >= {*parts[:i]}]
     core = [part for part in parts if part not in _QUALIFIERS]
-    # A one-letter symbol keeps its case: T_mean is a temperature.
-    typed = [part for part in re.findall(r"[^\W_]+", name) if [part.casefold()] == core]
-    readings += typed or ["".join(core)] * (len("".join(core)) > 1)
-    readings += ["".join(core)] * (len("".join(core)) > 1)
+    # A symbol keeps its case: T_mean is a temperature, and Cr content is no rate.
+    readings += [part for part in re.findall(r"[^\W_]+", name) if [part.casefold()] == core]
+    if len("".join(core)) > 1:
+        readings.append("".join(core))
     # A long name survives other words around it: "zinc corrosion rate", "mass loss of steel".
     head = re.split(r" (?:of|for|in|at|after) ", " ".join(parts))[0].split()
     endings = ("".join(head[start:]) for start in range(len(head)))

@@ -128,6 +128,8 @@ _GLOSSARY = (
     Quantity("total_pressure", "total pressure", "P", "bar", 0, 1500),
     Quantity("flow_speed", "flow speed", "U", "m/s", 0, 100),
     Quantity("shear_stress", "wall shear stress", "S", "Pa", 0, 5000),
+    Quantity("fluid_density", "fluid density", "rho", "kg/m³", 10, 2500),
+    Quantity("viscosity", "viscosity", "mu", "Pa·s", 1e-6, 0.2),
     # The asset
     Quantity("wall_thickness", "wall thickness", "WT", "mm", 0.5, 200),
     Quantity("required_thickness", "required thickness", "t_min", "mm", 0.5, 200),

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from math import isnan, nan
 
 import numpy as np
@@ -37,6 +38,7 @@ _FAMILIES: tuple[dict[str, float], ...] = (
     {"mol/L": 1, "mmol/L": 1e-3},
     _PRESSURE | {"psi": 0.0689475729},
     {"mol%": 1, "%": 1, "fraction": 100, "ppm": 1e-4},
+    {"Pa·s": 1, "mPa·s": 1e-3, "cP": 1e-3},
     {"m/s": 1, "cm/s": 0.01, "ft/s": 0.3048},
 )
 _OFFSETS = {"K": -273.15, "°F": -32 * 5 / 9}
@@ -125,6 +127,7 @@ _CALLED_FOR = {
         "V": r"(?i:potential|redox)|^E|^pp$",
         "mol/L": r"(?i:cl|chlor|conc|so4|sulf|hco3|ionic)",
         "g mg": r"(?i:loss|mass|weight|gain)",
+        "cP": r"(?i:visc|^mu$)",
         "fraction": r"(?i:tow|wet|rh|humid|co2|h2s|water)",
     }.items()
     for unit in units.split()
@@ -143,6 +146,7 @@ def canonical(text: str) -> str | None:
     return _CASE_MATTERS.get(text.strip()) or _UNITS.get(_key(text))
 
 
+@lru_cache(maxsize=4096)
 def split_header(header: str) -> tuple[str, str | None]:
     """Part a header into a name and a unit: ``"rate_um_yr"`` gives ``("rate", "µm/y")``.
 

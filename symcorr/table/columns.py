@@ -1,12 +1,15 @@
 """What a column is, and holding a new table to the columns of a fitted model."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from math import nan
 
 import pandas as pd
 
+from symcorr.corrosion.names import words
 from symcorr.corrosion.quantities import Quantity
+from symcorr.corrosion.units import conversion, split_header
 from symcorr.errors import DataError, listing
 from symcorr.table.dates import with_exposure_time
 from symcorr.table.frames import (
@@ -16,9 +19,11 @@ from symcorr.table.frames import (
     require_distinct,
     require_numbers,
     rows,
+    spelled_as,
+    spelling_key,
     with_text_headers,
 )
-from symcorr.table.labels import names_category, names_label, names_site
+from symcorr.table.labels import NOMINAL, is_measured, names_things
 from symcorr.table.recognition import recognise
 
 
@@ -82,11 +87,8 @@ def _describe(values: pd.Series, quantity: Quantity | None, unit: str | None) ->
         unit = "y"
     if not is_category(values, quantity, unit):
         return Column(name, quantity, unit).over(values)
-    nominal = quantity is not None and quantity.name in _NOMINAL
+    nominal = quantity is not None and quantity.name in NOMINAL
     return Column(name, quantity if nominal else None, None, _levels(values))
-
-
-_NOMINAL = ("pitting", "coating", "soil_class")
 
 
 def is_category(values: pd.Series, quantity: Quantity | None, unit: str | None) -> bool:
@@ -96,10 +98,8 @@ def is_category(values: pd.Series, quantity: Quantity | None, unit: str | None) 
     if pd.api.types.infer_dtype(values) == "boolean":
         return True
     numbers = as_numbers(values).dropna()
-    name = str(values.name)
-    measured = unit is not None or (quantity is not None and quantity.name not in _NOMINAL)
-    named = names_category(name) or names_site(name) or names_label(name)
-    if named and not measured and (numbers % 1 == 0).all():
+    measured = is_measured(quantity, unit)
+    if names_things(str(values.name)) and not measured and (numbers % 1 == 0).all():
         return True
     if len(numbers) == values.count():
         return False
@@ -107,13 +107,18 @@ def is_category(values: pd.Series, quantity: Quantity | None, unit: str | None) 
 
 
 def _levels(values: pd.Series) -> tuple[str, ...]:
-    return tuple(sorted(as_labels(values).dropna().unique()))
+    """The levels in their commonest spellings. Those of a pandas category are kept as they are."""
+    spellings = as_labels(values).value_counts().index.tolist()
+    if not isinstance(values.dtype, pd.CategoricalDtype):
+        spellings = list({spelling_key(each): each for each in reversed(spellings)}.values())
+    return tuple(sorted(spellings))
 
 
 def conform(frame: pd.DataFrame, columns: Mapping[str, Column] | Iterable[Column]) -> pd.DataFrame:
     """Take a model's inputs from a table, by name, as floats and categories with no gaps.
 
-    The result keeps the table's index. Each category has the model's levels, in their order.
+    A header may differ from the model's in case and spacing, or give another unit, which is
+    converted. The result keeps the table's index. Each category has the model's levels.
 
     Raises
     ------
@@ -125,7 +130,7 @@ def conform(frame: pd.DataFrame, columns: Mapping[str, Column] | Iterable[Column
     names = [column.name for column in wanted]
     require_distinct(frame.columns[frame.columns.isin(names)])
     if not set(names) <= set(frame.columns):
-        frame, _ = with_exposure_time(frame)
+        frame = _with_near_matches(with_exposure_time(frame)[0], wanted)
     if missing := [name for name in names if name not in frame.columns]:
         raise DataError(
             f"The table lacks {listing(map(repr, missing))}, which the model needs. "
@@ -133,6 +138,42 @@ def conform(frame: pd.DataFrame, columns: Mapping[str, Column] | Iterable[Column
         )
     conformed = {column.name: _conform(frame[column.name], column).array for column in wanted}
     return pd.DataFrame(conformed, index=frame.index)
+
+
+def _with_near_matches(frame: pd.DataFrame, wanted: list[Column]) -> pd.DataFrame:
+    """Supply missing columns from those whose headers differ only in case, spacing or unit."""
+    names = {column.name for column in wanted}
+    found = recognise(frame.loc[:, ~frame.columns.duplicated(keep=False)])
+    spare = defaultdict(list)
+    for header in found.keys() - names:
+        spare[_core(header)].append(header)
+    capitals = all(header == header.upper() for header in found)
+    supplied = {}
+    for column in wanted:
+        if column.name not in frame.columns and len(near := spare[_core(column.name)]) == 1:
+            other = Column(near[0], *found[near[0]])
+            # Case is all that tells T from t, and CR from Cr.
+            same_name = split_header(other.name)[0] == split_header(column.name)[0]
+            agreed = column.quantity is not None and other.quantity == column.quantity
+            if same_name or agreed or capitals or len(_core(other.name)) > 2:
+                supplied[column.name] = _in_unit_of(column, frame[other.name], other.unit)
+    return frame.assign(**{name: each.array for name, each in supplied.items() if each is not None})
+
+
+def _core(header: str) -> str:
+    return "".join(words(split_header(header)[0]))
+
+
+def _in_unit_of(column: Column, values: pd.Series, unit: str | None) -> pd.Series | None:
+    """Values in a column's unit, or None where that would be a guess."""
+    if unit == column.unit:
+        return values
+    if column.quantity is None or column.levels:
+        return None
+    if unit and column.unit:
+        scale, offset = conversion(column.quantity, unit, column.unit)
+        return scale * require_numbers(values) + offset
+    return values if column.quantity.unit in (unit, column.unit) else None
 
 
 def _conform(values: pd.Series, column: Column) -> pd.Series:
@@ -145,6 +186,8 @@ def _conform(values: pd.Series, column: Column) -> pd.Series:
         )
     if not column.levels:
         return values
+    if not (known := values.isin(column.levels)).all():
+        values = values.where(known.to_numpy(), spelled_as(values, column.levels).to_numpy())
     strange = values[~values.isin(column.levels).to_numpy()]
     if len(strange):
         raise DataError(

@@ -18,6 +18,7 @@ _END = re.compile(
     r"\bend|retriev|remov|inspect|withdr|recover|pull|collect|excavat|finish|stop|measur|survey"
     r"|\b(out|to)\b|取"
 )
+_NUMERIC = r"^(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b"
 
 
 def with_exposure_time(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
@@ -28,7 +29,7 @@ def with_exposure_time(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     ends = ends or [name for name in dates if name not in starts]
     if len(starts) != 1 or len(ends) != 1 or _has_time(frame.drop(columns=list(dates))):
         return frame, []
-    start, end = (pd.to_datetime(frame[name], utc=True) for name in (starts[0], ends[0]))
+    start, end = _parsed(frame[starts[0]], frame[ends[0]])
     years = (end - start) / pd.Timedelta(days=365.25)
     if (backwards := (years < 0).to_numpy()).any():
         raise DataError(
@@ -37,6 +38,32 @@ def with_exposure_time(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         )
     note = f"{EXPOSURE_TIME!r} is the time from {starts[0]!r} to {ends[0]!r}."
     return frame.assign(**{EXPOSURE_TIME: years.to_numpy()}), [note]
+
+
+def _parsed(*columns: pd.Series) -> list[pd.Series]:
+    """Columns of dates, read in the one order of day and month that suits them all."""
+    text = pd.concat([column.astype("string") for column in columns]).str.strip()
+    parts = text.str.extract(_NUMERIC).dropna()
+    first, second = parts[0].astype(int), parts[2].astype(int)
+    day_first = bool((first > 12).any() or (parts[1] == ".").any())
+    if day_first == (second > 12).any() and (first != second).any():
+        raise DataError(
+            f"The dates in {' and '.join(repr(column.name) for column in columns)} do not show "
+            "whether the day or the month comes first. Write them as 2024-01-31."
+        )
+    return [_dates(column, r"\3/\1/\4" if day_first else r"\1/\3/\4") for column in columns]
+
+
+def _dates(cells: pd.Series, month_first: str) -> pd.Series:
+    if pd.api.types.is_numeric_dtype(cells):
+        return pd.to_datetime(cells, unit="D", origin="1899-12-30", utc=True)
+    text = cells.astype("string").str.strip().str.replace(_NUMERIC, month_first, regex=True)
+    dates = pd.to_datetime(text, format="mixed", errors="coerce", utc=True)
+    if (wrong := (dates.isna() & cells.notna()).to_numpy()).any():
+        raise DataError(
+            f"Column {cells.name!r} has impossible dates in {rows(cells.index[wrong])}. Correct them."
+        )
+    return dates
 
 
 def _has_time(frame: pd.DataFrame) -> bool:

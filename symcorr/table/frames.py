@@ -1,14 +1,26 @@
 """Any DataFrame, made regular: text headers, and cells as numbers or as labels."""
 
-from collections.abc import Hashable
+import re
+import unicodedata
+from collections.abc import Hashable, Iterable
 
 import numpy as np
 import pandas as pd
 
+from symcorr.corrosion.names import words
 from symcorr.errors import DataError, listing
 
 #: The name of an index that holds a file's own row numbers.
 FILE_ROW = "row"
+
+_DATE = re.compile(
+    r"(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d\d){1,2}"
+    r"|(?:\d\d?[- ])?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?(?: \d\d?,?)?[- ]\d{2,4}"
+    r")(?:[ T]\d\d?:\d\d.*)?",
+    re.IGNORECASE,
+)
+# The days that spreadsheets count for 1927 to 2119.
+_SERIAL_DAYS = (10_000, 80_000)
 
 
 def rows(index: pd.Index) -> str:
@@ -42,26 +54,47 @@ def require_distinct(headers: pd.Index) -> None:
 def as_labels(values: pd.Series) -> pd.Series:
     """Cells as text, so that 20, 20.0 and "20 " are one label. Blanks become gaps."""
     codes, distinct = pd.factorize(values)
-    labels = np.array([*(_label(each) or None for each in distinct), None], dtype=object)
+    labels = np.array([*(as_label(each) or None for each in distinct.tolist()), None], dtype=object)
     return pd.Series(labels[codes], index=values.index, name=values.name, dtype=object)
 
 
-def _label(value: object) -> str:
+def spelled_as(labels: pd.Series, spellings: Iterable[str]) -> pd.Series:
+    """Labels in the first of these spellings that differs only in case or a final full stop."""
+    first = {spelling_key(each): each for each in reversed(list(spellings))}
+    changes = {each: first.get(spelling_key(each), each) for each in labels.dropna().unique()}
+    changes = {old: new for old, new in changes.items() if old != new}
+    return labels.where(~labels.isin(changes), labels.map(changes)) if changes else labels
+
+
+def spelling_key(label: str) -> str:
+    """What the spellings of one label share. A single letter keeps its case."""
+    label = unicodedata.normalize("NFKC", label).removesuffix(".")
+    return label.casefold() if len(label) > 1 else label
+
+
+def as_label(value: object) -> str:
+    """One cell as text."""
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
     return str(value).strip()
 
 
 def is_dates(values: pd.Series) -> bool:
-    """Whether a column holds dates."""
-    return pd.api.types.infer_dtype(values) in ("datetime64", "datetime", "date", "period")
+    """Whether a column holds dates: as such, as text, or as a spreadsheet's count of days."""
+    kind = pd.api.types.infer_dtype(values)
+    if kind == "string":
+        given = values.dropna()
+        return not given.empty and all(_DATE.fullmatch(cell.strip()) for cell in given.to_numpy())
+    if kind in ("integer", "floating") and "date" in words(str(values.name)):
+        return bool(values.dropna().between(*_SERIAL_DAYS).all())
+    return kind in ("datetime64", "datetime", "date", "period")
 
 
 def as_numbers(values: pd.Series) -> pd.Series:
     """Cells as floats, with a gap wherever there is no number. Durations are given in years."""
     if pd.api.types.is_timedelta64_dtype(values):
         return values / pd.Timedelta(days=365.25)
-    if pd.api.types.is_complex_dtype(values) or is_dates(values):
+    if values.dtype.kind in "cM":
         return pd.Series(np.nan, index=values.index, name=values.name)
     if not pd.api.types.is_numeric_dtype(values):
         codes, distinct = pd.factorize(values)
@@ -73,6 +106,8 @@ def as_numbers(values: pd.Series) -> pd.Series:
 def require_numbers(values: pd.Series) -> pd.Series:
     """Cells as floats, gaps kept; text and infinities are refused."""
     numbers = as_numbers(values)
+    if np.isfinite(numbers.to_numpy()).all():
+        return numbers
     unread = values[numbers.isna().to_numpy()]
     text = as_labels(unread).dropna()
     if len(text):

@@ -3,17 +3,23 @@
 import re
 
 from symcorr.corrosion.names import words
+from symcorr.corrosion.quantities import Quantity
+from symcorr.corrosion.units import canonical
+
+#: The quantities that may be given as names.
+NOMINAL = ("pitting", "coating", "soil_class")
 
 _NUMBER = "(?:id|no|nr|num|number|name|code|tag|label|ref|编号|名称)"
+_SPECIMEN = "coupon|specimen|sample|panel"
 _SITE = re.compile(
     "(?:test|exposure|sampling|inspection|monitoring|data|literature)?"
     "(?:site|station|location|place|city|town|line|pipeline|pipe|segment|asset|well|field|plant"
     "|vessel|ship|tank|bridge|structure|dig|excavation|reference|ref|study|source|paper|author"
-    "|publication|citation|doi|lab|laboratory|coupon|specimen|sample|panel|cml|tml|point|heat"
-    f"|batch|试验站|站点|地点|文献)s?{_NUMBER}?"
+    "|publication|citation|doi|lab|laboratory|cml|tml|point|heat|batch"
+    f"|{_SPECIMEN}|试验站|站点|地点|文献)s?{_NUMBER}?"
 )
 _LABEL = re.compile(
-    rf"{_NUMBER}|index|idx|row|sno|serial|obs|record|run|rep|replicate|unnamed\d*"
+    rf"{_NUMBER}|index|idx|row|sno|serial|obs|record|run|rep|replicate|unnamed\w*"
     "|comments?|notes?|remarks?|description|序号|备注|"
 )
 _CATEGORY = re.compile(
@@ -26,6 +32,11 @@ def names_site(header: str) -> bool:
     return bool(_SITE.fullmatch("".join(words(header))))
 
 
+def names_specimen(header: str) -> bool:
+    """Whether a site's header is that of a specimen, of which one place may have many."""
+    return bool(re.search(_SPECIMEN, header, re.IGNORECASE))
+
+
 def names_label(header: str) -> bool:
     """Whether a header is that of a row number, an identifier or a remark."""
     parts = words(header)
@@ -33,6 +44,12 @@ def names_label(header: str) -> bool:
     return numbered or bool(_LABEL.fullmatch("".join(parts)))
 
 
-def names_category(header: str) -> bool:
+def names_things(header: str) -> bool:
     """Whether a header says that its cells are names, even those that look like numbers."""
-    return bool(_CATEGORY.search(" ".join(words(header))))
+    category = _CATEGORY.search(" ".join(words(header)))
+    return bool(category) or names_site(header) or names_label(header)
+
+
+def is_measured(quantity: Quantity | None, unit: str | None) -> bool:
+    """Whether a column's header promises numbers."""
+    return quantity.name not in NOMINAL if quantity else unit is not None and bool(canonical(unit))

@@ -2,15 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from symcorr.corrosion.names import words
-from symcorr.corrosion.units import split_header
 from symcorr.errors import DataError, listing, unknown
 from symcorr.files import PathLike
 from symcorr.table import roles
@@ -50,6 +48,8 @@ class Problem:
         Every decision taken, in reading the file and since.
     source : Source
         The file's name and hash.
+    constants : dict of Column
+        The numeric columns, inputs aside, that have one value in every row: their ``low``.
     """
 
     X: pd.DataFrame
@@ -61,6 +61,7 @@ class Problem:
     inputs: dict[str, Column]
     notes: tuple[str, ...]
     source: Source
+    constants: dict[str, Column] = field(default_factory=dict)
 
     @property
     def time(self) -> str | None:
@@ -137,6 +138,7 @@ class _Table:
     def __init__(self, frame: pd.DataFrame, notes: list[str]) -> None:
         self.frame = frame
         self.notes = notes
+        self._cells: dict[str, pd.Series] = {}
         self.columns = describe(frame)
         self.used = np.ones(len(frame), dtype=bool)
         self.left_out: dict[str, list[str]] = defaultdict(list)
@@ -152,8 +154,10 @@ class _Table:
 
     def cells(self, name: str) -> pd.Series:
         """A column's cells, as labels or as floats."""
-        values = self.frame[name]
-        return as_labels(values) if self.columns[name].levels else require_numbers(values)
+        if name not in self._cells:
+            read = as_labels if self.columns[name].levels else require_numbers
+            self._cells[name] = read(self.frame[name])
+        return self._cells[name]
 
     def choose_target(self, target: Hashable | None) -> None:
         if target is None:
@@ -172,17 +176,20 @@ class _Table:
     def choose_inputs(self, named: list[str], only: bool, groups: Any) -> None:
         if self.target.name in named:
             raise DataError(f"{self.target.name!r} is the target, so it cannot be an input too.")
+        grouping = groups if isinstance(groups, str) else None
+        reasons = {
+            name: roles.reason_to_leave_out(column, self.frame[name], self.target)
+            for name, column in self.columns.items()
+            if name not in (self.target.name, grouping)
+        }
+        self.conditions = [name for name, reason in reasons.items() if not reason]
         if only:
             self.inputs = list(dict.fromkeys(named))
             return
-        grouping = groups if isinstance(groups, str) else None
-        self.inputs = []
-        for name, column in self.columns.items():
-            if name in named:
-                self.inputs.append(name)
-            elif name not in (self.target.name, grouping):
-                reason = roles.reason_to_leave_out(column, self.frame[name], self.target)
-                (self.left_out[reason] if reason else self.inputs).append(name)
+        self.inputs = [name for name in self.columns if name in named or name in self.conditions]
+        for name, reason in reasons.items():
+            if reason and name not in named:
+                self.left_out[reason].append(name)
         restated = roles.repeats([self.columns[name] for name in self.inputs], self.frame)
         for name, earlier in restated.items():
             if name not in named:
@@ -190,6 +197,7 @@ class _Table:
 
     def leave_out(self, names: list[str], reason: str) -> None:
         self.inputs = [name for name in self.inputs if name not in names]
+        self.conditions = [name for name in self.conditions if name not in names]
         self.left_out[reason] += names
 
     def drop_gaps(self, named: list[str], fewest_rows: int) -> None:
@@ -241,26 +249,59 @@ class _Table:
         ]
 
     def problem(self, groups: Any, source: Source) -> Problem:
-        frame = self.frame[self.used]
-        inputs = {name: self.columns[name].over(frame[name]) for name in self.inputs}
+        frame = self.frame if self.used.all() else self.frame[self.used]
+        columns = {
+            name: column if frame is self.frame else column.over(frame[name])
+            for name, column in self.columns.items()
+        }
+        inputs = {name: columns[name] for name in self.inputs}
         X = conform(frame, inputs)
         y = frame[self.target.name]
         y = y if self.target.levels else require_numbers(y)
         target = self.target.over(y)
-        sites = self.sites(groups, X, inputs)
+        sites = self.sites(groups, X, columns)
         for names in self.left_out.values():
             names[:] = [name for name in names if name != sites.name]
-        notes = (*self.notes, *self.omissions(), sites.note, *_readings([target], inputs.values()))
+        notes = (*self.notes, *self.omissions(), sites.note, *self.readings([target], inputs))
+        constants = {
+            name: column
+            for name, column in columns.items()
+            if column.low == column.high and name not in inputs and frame[name].notna().all()
+        }
+        series_time = sites.series_time if sites.series_time in inputs else None
         return Problem(
-            X, y, sites.codes, sites.name, sites.series_time, target, inputs, notes, source
+            X, y, sites.codes, sites.name, series_time, target, inputs, notes, source, constants
         )
 
-    def sites(self, groups: Any, X: pd.DataFrame, inputs: dict[str, Column]) -> Sites:
+    def readings(self, targets: list[Column], inputs: dict[str, Column]) -> list[str]:
+        """Notes on the categories, and on the names that could have meant something else."""
+        read = [
+            f"{column.name!r} as {column.quantity.label}"
+            for column in (*targets, *inputs.values())
+            if column.quantity and roles.is_a_guess(column)
+        ]
+        categories = []
+        for name, column in inputs.items():
+            if column.levels:
+                merged = sorted({*self.cells(name)[self.used].unique()} - {*column.levels})
+                respelt = f"; {listing(map(repr, merged), 3)} respelt" if merged else ""
+                categories.append(f"{name!r} ({len(column.levels)} levels{respelt})")
+        lists = (("Read", read), ("Categories:", categories))
+        return [f"{lead} {listing(items, most=30)}." for lead, items in lists if items]
+
+    def sites(self, groups: Any, X: pd.DataFrame, columns: dict[str, Column]) -> Sites:
         if groups is None:
             return Sites(np.arange(len(X)), "Each row counts as its own site, as asked.")
         if isinstance(groups, str) and groups == "auto":
-            names = [name for name, c in self.columns.items() if c.levels and names_site(name)]
-            return find_sites(X, inputs, self.frame.loc[self.used, names])
+            # Conditions that the user did not choose as inputs still tell the sites apart.
+            unused = [
+                name
+                for name in self.conditions
+                if name not in X and columns[name].low < columns[name].high
+            ]
+            conditions = X.assign(**{n: self.frame[n].to_numpy()[self.used] for n in unused})
+            labels = [name for name, each in columns.items() if each.levels and names_site(name)]
+            return find_sites(conditions, columns, self.frame.loc[self.used, labels])
         if np.ndim(groups) == 0:
             return given_sites(self.frame[self.names([groups])[0]][self.used])
         if np.shape(groups) != (len(self.frame),):
@@ -269,19 +310,3 @@ class _Table:
                 f"{len(self.frame):,} rows; it has {len(groups):,} items."
             )
         return given_sites(pd.Series(np.asarray(groups), index=self.frame.index)[self.used])
-
-
-def _readings(targets: list[Column], inputs: Iterable[Column]) -> list[str]:
-    """Notes on the categories, and on the headers that do not spell out their quantity."""
-    inputs = list(inputs)
-    read = [
-        f"{column.name!r} as {column.quantity.label}"
-        for column in (*targets, *inputs)
-        if column.quantity and words(split_header(column.name)[0]) != words(column.quantity.label)
-    ]
-    categories = [f"{each.name!r} ({len(each.levels)} levels)" for each in inputs if each.levels]
-    return [
-        f"{lead} {listing(items, most=30)}."
-        for lead, items in (("Read", read), ("Categories:", categories))
-        if items
-    ]

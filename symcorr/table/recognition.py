@@ -7,6 +7,7 @@ import pandas as pd
 from symcorr.corrosion.names import meanings, words
 from symcorr.corrosion.quantities import ELEMENTS, QUANTITIES, Quantity
 from symcorr.corrosion.units import plausible, split_header, units_of
+from symcorr.table.frames import as_numbers
 
 # A unit that names the quantity by itself.
 _BY_UNIT = {
@@ -19,7 +20,7 @@ _SOIL = {"pipe_potential", "resistivity", "water_content", "bulk_density", "soil
 _GAS = {"co2_pressure", "co2_fugacity", "h2s_pressure", "co2_fraction", "h2s_fraction"}
 _SOIL_SYMBOLS = {"pp", "re", "wc", "bd", "cc", "bc", "sc", "rp"}
 # Meanings that hold even against a unit: a length called "depth" beside a rate is no pit.
-_STRICT = {"no outcome", "soil, no outcome", "air, no outcome"}
+_STRICT = {"no outcome", "soil, no outcome", "air, no outcome", "soil only", "gas only"}
 
 
 def recognise(frame: pd.DataFrame) -> dict[str, tuple[Quantity | None, str | None]]:
@@ -63,7 +64,9 @@ def _settings(quantities: Iterable[Quantity], names: set[str]) -> set[str]:
         "air": air,
         "water": not air,
         "soil": soil,
+        "soil only": soil,
         "gas": bool(known & _GAS),
+        "gas only": bool(known & _GAS),
         "alloy": alloy,
         "no alloy": outcome and not alloy,
         "capitals": {"NI", "MO"} & names and "Cr" not in names,
@@ -99,9 +102,10 @@ def _quantity(
 
 def _could_be(quantity: Quantity, kind: str, values: pd.Series) -> bool:
     """Whether the values bear out a meaning that only the other columns suggest."""
-    if kind not in ("alloy", "wall") or not pd.api.types.is_numeric_dtype(values):
+    if kind not in ("alloy", "wall"):
         return True
-    return plausible(quantity, values, quantity.unit) and (kind == "alloy" or values.min() > 0)
+    numbers = as_numbers(values)
+    return plausible(quantity, numbers, quantity.unit) and (kind == "alloy" or numbers.min() > 0)
 
 
 def _or_calendar(quantity: Quantity, name: str, unit: str | None, values: pd.Series) -> Quantity:
@@ -111,7 +115,6 @@ def _or_calendar(quantity: Quantity, name: str, unit: str | None, values: pd.Ser
         quantity.name == "exposure_time"
         and unit in (None, "y")
         and name != quantity.name
-        and pd.api.types.is_numeric_dtype(values)
-        and year.low <= values.min() <= values.max() <= year.high
+        and year.low <= (numbers := as_numbers(values)).min() <= numbers.max() <= year.high
     )
     return year if dated else quantity

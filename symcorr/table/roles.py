@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from symcorr.corrosion.names import is_derived, meanings, underived, words
-from symcorr.corrosion.quantities import QUANTITIES
+from symcorr.corrosion.quantities import ELEMENTS, QUANTITIES
 from symcorr.corrosion.units import split_header
 from symcorr.errors import DataError, listing
 from symcorr.table.columns import Column
@@ -65,6 +65,14 @@ def reason_to_leave_out(column: Column, values: pd.Series, target: Column) -> st
 def is_label(column: Column) -> bool:
     """Whether a column names rows or sites."""
     return bool(column.levels) and (names_site(column.name) or names_label(column.name))
+
+
+def is_a_guess(column: Column) -> bool:
+    """Whether a column's quantity was inferred, and not spelt out by its header."""
+    options = meanings(split_header(column.name)[0])
+    plain = any(kind == "plain" and column.holds(name) for name, kind in options)
+    spelt_out = plain or bool(options and column.unit)
+    return not spelt_out and column.quantity not in ELEMENTS.values()
 
 
 def _gives_away(column: Column, target: Column) -> bool:

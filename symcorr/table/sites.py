@@ -1,5 +1,6 @@
 """Which rows belong together, and so must be held out together."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,13 +10,17 @@ from numpy.typing import NDArray
 from symcorr.corrosion.quantities import ELEMENTS
 from symcorr.errors import DataError, listing
 from symcorr.table.columns import Column
-from symcorr.table.frames import as_labels, rows
+from symcorr.table.frames import as_labels, rows, spelled_as
+from symcorr.table.labels import names_specimen
 
 FEWEST_SITES = 5
 
+# A dig has one set of these field readings, though its soil samples' analyses may differ.
+_SOIL_SURVEY = ("ph", "resistivity", "water_content")
+
 # What differs between specimens that share an environment.
 _OF_THE_SPECIMEN = (
-    *("exposure_time", "calendar_year", "coating", "pipe_potential", "wall_thickness"),
+    *("coating", "pipe_potential", "wall_thickness"),
     *(element.name for element in ELEMENTS.values()),
 )
 
@@ -32,7 +37,7 @@ class Sites:
 
 def given_sites(labels: pd.Series) -> Sites:
     """Sites as the user gave them."""
-    labels = as_labels(labels)
+    labels = _site_labels(labels)
     name = None if labels.name is None else str(labels.name)
     source = repr(name) if name else "groups="
     if (gaps := labels.isna().to_numpy()).any():
@@ -48,31 +53,36 @@ def given_sites(labels: pd.Series) -> Sites:
     return Sites(codes, f"{len(distinct):,} sites, from {source}.", name)
 
 
-def find_sites(X: pd.DataFrame, inputs: dict[str, Column], labels: pd.DataFrame) -> Sites:
+def find_sites(conditions: pd.DataFrame, columns: dict[str, Column], labels: pd.DataFrame) -> Sites:
     """Find the sites from columns of site ``labels``, or else from rows that share conditions."""
-    labels = labels.apply(as_labels) if labels.size else labels
-    counts = labels.nunique()
-    environment = [
-        name
-        for name, column in inputs.items()
-        if not column.levels and not column.holds(*_OF_THE_SPECIMEN)
-    ]
-    places = _codes(X[environment])
-    time = next((name for name, column in inputs.items() if column.holds("exposure_time")), None)
-    replicates = _codes(X)
+    named = {name: _site_labels(cells) for name, cells in labels.items()}
+    counts = {name: cells.nunique() for name, cells in named.items()}
     # A label that is different on every row says nothing about which rows belong together.
-    usable = counts[(counts >= FEWEST_SITES) & (counts < labels.count())]
-    lone = counts[counts >= FEWEST_SITES]
-    if len(usable):
-        return _labelled(labels[usable.idxmin()], places if environment else replicates)
-    one_place = not environment and not counts.between(2, FEWEST_SITES - 1).any()
-    if time and (one_place or _one_site(counts)):
+    usable = [name for name in named if FEWEST_SITES <= counts[name] < named[name].count()]
+    usable.sort(key=lambda name: (names_specimen(name), counts[name]))
+    numbers = [name for name in conditions if not columns[name].levels]
+    time = next((name for name in numbers if columns[name].holds("exposure_time")), None)
+    steady = [name for name in numbers if not columns[name].holds("exposure_time", "calendar_year")]
+    environment = [name for name in steady if not columns[name].holds(*_OF_THE_SPECIMEN)]
+    places, shared = _environments(conditions[environment], columns)
+    # Specimens are often numbered afresh at each place.
+    many_each = FEWEST_SITES <= _count(places) < len(places)
+    if usable and not (many_each and names_specimen(usable[0])):
+        return _labelled(named[usable[0]], places)
+    replicates = _codes(conditions)
+    sites = [count for name, count in counts.items() if not names_specimen(name)]
+    if time and (_one_place(counts) or (not steady and set(sites) <= {1, len(places)})):
         note = f"One site's series: it is judged on its latest times ({time!r})."
         return Sites(replicates, note, series_time=time)
-    if len(lone) and _count(places) == len(X):
-        return _labelled(labels[lone.idxmin()], places)
+    if _count(places) < FEWEST_SITES:
+        places, shared = _codes(conditions[steady]), steady
+    if _count(places) == len(places):
+        if label := next((name for name in named if counts[name] == len(places)), None):
+            return _labelled(named[label], places)
+        return Sites(places, "No two rows share an environment: each is its own site.")
     if _count(places) >= FEWEST_SITES:
-        return _shared(places, environment)
+        alike = listing(map(repr, shared), most=4)
+        return Sites(places, f"{_count(places):,} sites, from rows that share {alike}.")
     note = (
         f"Fewer than {FEWEST_SITES} different environments, too few to hold any out: the error "
         "is for new rows in these environments, not for a new site."
@@ -80,10 +90,27 @@ def find_sites(X: pd.DataFrame, inputs: dict[str, Column], labels: pd.DataFrame)
     return Sites(replicates, note)
 
 
-def _one_site(counts: pd.Series) -> bool:
-    """Whether the only site labels say that every row is from the same place."""
-    places = counts.index.str.contains("site|station|location", case=False) if len(counts) else []
-    return len(counts) > 0 and bool((counts == 1).all()) and any(places)
+def _site_labels(cells: pd.Series) -> pd.Series:
+    labels = as_labels(cells)
+    return spelled_as(labels, labels.dropna().unique())
+
+
+def _one_place(counts: dict[str, int]) -> bool:
+    """Whether the labels say that every row is from the same place."""
+    places = [n for name, n in counts.items() if re.search("(?i)site|station|location", name)]
+    return set(places) == {1}
+
+
+def _environments(
+    conditions: pd.DataFrame, columns: dict[str, Column]
+) -> tuple[NDArray[np.intp], list[str]]:
+    """A code for each row's environment, and the columns in which its rows agree."""
+    survey = [name for name in conditions if columns[name].holds(*_SOIL_SURVEY)]
+    if len(survey) >= len(_SOIL_SURVEY):
+        digs = _codes(conditions[survey])
+        if _count(digs) >= FEWEST_SITES:
+            return digs, survey
+    return _codes(conditions), list(conditions.columns)
 
 
 def _labelled(labels: pd.Series, places: NDArray[np.intp]) -> Sites:
@@ -97,20 +124,11 @@ def _labelled(labels: pd.Series, places: NDArray[np.intp]) -> Sites:
     return Sites(codes, f"{note}.", str(labels.name))
 
 
-def _shared(places: NDArray[np.intp], environment: list[str]) -> Sites:
-    if _count(places) == len(places):
-        return Sites(places, "No two rows share an environment, so each counts as its own site.")
-    return Sites(
-        places,
-        f"{_count(places):,} sites, from rows that share {listing(map(repr, environment), 4)}.",
-    )
-
-
 def _codes(frame: pd.DataFrame) -> NDArray[np.intp]:
     """A code for each distinct row, in order of first appearance."""
     codes = np.zeros(len(frame), dtype=np.intp)
     for _, values in frame.items():
-        own, distinct = pd.factorize(values)
+        own, distinct = pd.factorize(values, use_na_sentinel=False)
         codes = pd.factorize(codes * len(distinct) + own)[0]
         if _count(codes) == len(frame):
             break
