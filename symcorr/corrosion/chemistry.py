@@ -7,6 +7,7 @@ value raises :class:`~symcorr.DataError`.
 from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 import periodictable
 from numpy.typing import ArrayLike
 from phreeqc import Phreeqc
@@ -218,7 +219,9 @@ def _within(name: str, values: ArrayLike, most: float, unit: str) -> np.ndarray:
     except (TypeError, ValueError) as error:
         raise DataError(f"{name} must be numbers, in {unit} ({error}).") from None
     wrong = ~((numbers >= 0) & (numbers <= most))
-    if wrong.any():
-        found = listing((f"{value:g}" for value in np.unique(numbers[wrong])), most=3)
-        raise DataError(f"{name} must lie in 0–{most:g} {unit}, got {found}. Check its unit.")
-    return numbers
+    if not wrong.any():
+        return numbers
+    found = listing((f"{value:g}" for value in np.unique(numbers[wrong])), most=3)
+    if isinstance(values, pd.Series):
+        found += f" from {values.name!r} in rows {listing(values.index[wrong])}"
+    raise DataError(f"{name} must lie in 0–{most:g} {unit}, got {found}. Check its unit.")

@@ -1,0 +1,223 @@
+"""Adding PREN, the in-situ pH and the other descriptors that a table's columns allow.
+
+A descriptor depends on its own row alone, so computing it before the folds leaks nothing.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from symcorr.corrosion import chemistry
+from symcorr.corrosion.quantities import ELEMENTS, QUANTITIES
+from symcorr.corrosion.units import assume_unit, conversion
+from symcorr.errors import DataError, listing, unknown
+from symcorr.table.columns import Column, conform, describe
+from symcorr.table.frames import with_text_headers
+from symcorr.table.problem import Problem
+
+_SYMBOLS = {element.name: symbol for symbol, element in ELEMENTS.items() if symbol != "Fe"}
+_NON_METALS = tuple(name for name in _SYMBOLS if _SYMBOLS[name] in chemistry.NON_METALS)
+_METALS = tuple(name for name in _SYMBOLS if name not in _NON_METALS)
+
+# What a quantity can be worked out from when it has no column: the product of these, in their
+# standard units, and a factor. Salinity is taken for sodium chloride.
+_STAND_INS = {
+    "co2_pressure": (("co2_fraction", "total_pressure"), 0.01),
+    "h2s_pressure": (("h2s_fraction", "total_pressure"), 0.01),
+    "chloride": (("salinity",), 606.6),
+}
+
+
+class _Recipe(NamedTuple):
+    """A function of quantities by name: all of ``needs``, and at least one of each ``any_of``."""
+
+    function: Callable[..., np.ndarray]
+    needs: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
+    any_of: tuple[tuple[str, ...], ...] = ()
+    quantity: str | None = None
+
+    def reads(self, have: Collection[str]) -> list[str]:
+        """The quantities to read from a table that has these; it may lack some of them."""
+        wanted = list(self.needs)
+        for group in self.any_of:
+            wanted += [name for name in group if name in have] or group[:1]
+        wanted += [name for name in self.optional if _origins(name, have)[0] in have]
+        return list(dict.fromkeys(each for name in wanted for each in _origins(name, have)))
+
+
+def _origins(quantity: str, have: Collection[str]) -> tuple[str, ...]:
+    stand_ins, _ = _STAND_INS.get(quantity, ((quantity,), 1))
+    return stand_ins if quantity not in have and stand_ins[0] in have else (quantity,)
+
+
+def _by_symbol(function: Callable[[dict], np.ndarray]) -> Callable[..., np.ndarray]:
+    return lambda **contents: function({_SYMBOLS[name]: each for name, each in contents.items()})
+
+
+_RECIPES = {
+    "PREN": _Recipe(chemistry.pren, ("chromium", "molybdenum"), ("nitrogen",)),
+    "Ya": _Recipe(_by_symbol(chemistry.element_mass_index), any_of=(tuple(_SYMBOLS),)),
+    "Yb/Yc": _Recipe(_by_symbol(chemistry.nonmetal_ratio), any_of=(_NON_METALS, _METALS)),
+    "CO2/H2S": _Recipe(chemistry.co2_h2s_ratio, ("co2_pressure", "h2s_pressure")),
+    "in-situ pH": _Recipe(
+        chemistry.in_situ_ph,
+        ("co2_pressure", "temperature", "bicarbonate"),
+        ("h2s_pressure", "chloride", "calcium", "magnesium", "sulfate"),
+        quantity="ph",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Descriptor:
+    """A descriptor, tied to the columns that it is computed from.
+
+    Attributes
+    ----------
+    name : str
+        Which descriptor it is, and the header of its column.
+    readings : dict
+        For each quantity that it reads, the header and the unit of that column.
+    """
+
+    name: str
+    readings: dict[str, tuple[str, str]]
+
+    def __post_init__(self) -> None:
+        if self.name not in _RECIPES:
+            raise unknown("descriptor", self.name, _RECIPES)
+        if set(_RECIPES[self.name].reads(self.readings)) != set(self.readings):
+            raise DataError(f"{self.name} is not computed from {listing(self.readings)}.")
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The headers that it reads."""
+        return tuple(header for header, _ in self.readings.values())
+
+    def compute(self, frame: pd.DataFrame) -> np.ndarray:
+        """Its value on each row of a frame whose sources are floats."""
+        recipe, values = _RECIPES[self.name], {}
+        for name, (header, unit) in self.readings.items():
+            scale, offset = conversion(QUANTITIES[name], unit, QUANTITIES[name].unit)
+            values[name] = scale * frame[header] + offset
+        arguments = {
+            name: values[name] for group in recipe.any_of for name in values.keys() & group
+        }
+        for name in recipe.needs + recipe.optional:
+            if name in values:
+                arguments[name] = values[name]
+            elif (origins := _origins(name, values))[0] in values:
+                arguments[name] = _STAND_INS[name][1] * np.prod([values[k] for k in origins], 0)
+        return recipe.function(**dict(sorted(arguments.items())))
+
+
+def extend(frame: pd.DataFrame, descriptors: Iterable[Descriptor]) -> pd.DataFrame:
+    """A conformed frame, with a column for each descriptor."""
+    return frame.assign(**{each.name: each.compute(frame) for each in descriptors})
+
+
+def with_descriptors(problem: Problem) -> tuple[Problem, tuple[Descriptor, ...]]:
+    """The problem with every descriptor that its columns allow, and those descriptors.
+
+    A column that was left out for being constant comes back if a descriptor reads it.
+    """
+    columns = problem.inputs | problem.constants
+    raw = problem.X.assign(**{name: column.low for name, column in problem.constants.items()})
+    X, descriptors, notes = _derive(raw, columns, taken=[*columns, problem.target.name])
+    read = {name: columns[name] for each in descriptors for name in each.sources}
+    added = {
+        each.name: Column(each.name, QUANTITIES.get(_RECIPES[each.name].quantity or ""))
+        for each in descriptors
+    }
+    inputs = problem.inputs | read | {name: added[name].over(X[name]) for name in added}
+    extended = replace(problem, X=X[list(inputs)], inputs=inputs, notes=(*problem.notes, *notes))
+    return extended, descriptors
+
+
+def _derive(
+    X: pd.DataFrame, columns: Mapping[str, Column], taken: Collection[str]
+) -> tuple[pd.DataFrame, tuple[Descriptor, ...], list[str]]:
+    """The frame with the descriptors that can be computed, those descriptors, and notes."""
+    known = {c.quantity.name: c for c in reversed(list(columns.values())) if c.quantity}
+    descriptors, notes, lacking = [], [], []
+    for name, recipe in _RECIPES.items():
+        if name.casefold() in map(str.casefold, taken):
+            notes.append(f"{name} is taken from the table, not computed.")
+        elif missing := [each for each in recipe.reads(known) if each not in known]:
+            lacking.append(f"{name} ({listing(QUANTITIES[each].label for each in missing)})")
+        else:
+            try:
+                descriptor, said = _bind(name, known, X)
+                X = _with_varying(X, descriptor)
+            except DataError as error:
+                notes.append(f"Did not add {name}: {error}")
+            else:
+                descriptors.append(descriptor)
+                notes += said
+    if lacking:
+        notes.append(f"Not added, for lack of a column: {'; '.join(lacking)}.")
+    return X, tuple(descriptors), list(dict.fromkeys(notes))
+
+
+def _bind(name: str, known: dict[str, Column], X: pd.DataFrame) -> tuple[Descriptor, list[str]]:
+    """A descriptor on these columns, and notes on what it reads and assumes."""
+    recipe = _RECIPES[name]
+    columns = {QUANTITIES[quantity]: known[quantity] for quantity in recipe.reads(known)}
+    descriptor = Descriptor(name, {q.name: (c.name, c.unit or q.unit) for q, c in columns.items()})
+    note = f"Added {name}, from {listing(map(repr, descriptor.sources), most=20)}"
+    if absent := [each for each in recipe.optional if _origins(each, known)[0] not in known]:
+        note += f"; taken as zero: {listing(QUANTITIES[each].label for each in absent)}"
+    assumed = [assume_unit(c.name, q, X[c.name], q.unit) for q, c in columns.items() if not c.unit]
+    return descriptor, [f"{note}.", *assumed]
+
+
+def _with_varying(X: pd.DataFrame, descriptor: Descriptor) -> pd.DataFrame:
+    extended = extend(X, [descriptor])
+    if extended[descriptor.name].nunique() < 2:
+        raise DataError("it is the same in every row.")
+    return extended
+
+
+class Descriptors(TransformerMixin, BaseEstimator):
+    """Add PREN, Ya, Yb/Yc, CO2/H2S and the in-situ pH to a DataFrame, where its columns allow.
+
+    Columns are recognised by their headers, and units in the headers are honoured.
+
+    Attributes
+    ----------
+    descriptors_ : tuple of Descriptor
+        Those that are added.
+    notes_ : tuple of str
+        What was added, what lacked a column, and which units were assumed.
+    """
+
+    def fit(self, X: pd.DataFrame, y: ArrayLike | None = None) -> Self:
+        """Find the descriptors that the columns of `X` allow."""
+        frame, columns = with_text_headers(X), describe(X)
+        numbers = {
+            name: each for name, each in columns.items() if each.quantity and not each.levels
+        }
+        _, self.descriptors_, notes = _derive(conform(frame, numbers), numbers, taken=columns)
+        self.sources_ = {name: columns[name] for each in self.descriptors_ for name in each.sources}
+        self.notes_ = tuple(notes)
+        self.feature_names_in_ = np.array(frame.columns, dtype=object)
+        self.n_features_in_ = frame.shape[1]
+        return self
+
+    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        """A copy of `X` with a further column for each descriptor."""
+        check_is_fitted(self)
+        sources = conform(X, self.sources_)
+        return X.assign(**{each.name: each.compute(sources) for each in self.descriptors_})
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
+        """The headers of the table that `transform` gives."""
+        check_is_fitted(self)
+        return np.append(self.feature_names_in_, [each.name for each in self.descriptors_])
