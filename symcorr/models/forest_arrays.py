@@ -1,15 +1,19 @@
 """A fitted forest as plain arrays, which need no particular scikit-learn to be read or used."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from symcorr.errors import DataError
+from symcorr.models.stored import Array
+from symcorr.table.columns import Column
 
 LEAF = -1
+
+_KINDS = ("int32", "int32", "int32", "float64", "float64", "int32")
 
 
 class Feature(NamedTuple):
@@ -45,22 +49,27 @@ class Tree(NamedTuple):
     training rows that reached a node, which Shapley values need.
     """
 
-    feature: np.ndarray
-    left: np.ndarray
-    right: np.ndarray
-    threshold: np.ndarray
-    value: np.ndarray
-    weight: np.ndarray
+    feature: Array
+    left: Array
+    right: Array
+    threshold: Array
+    value: Array
+    weight: Array
+
+    @classmethod
+    def of(cls, **arrays: ArrayLike) -> Self:
+        """A tree from its arrays by name, each given the type that it is kept in."""
+        return cls(*map(np.array, (arrays[name] for name in cls._fields), _KINDS))
 
     def fault(self, width: int) -> str | None:
         """What makes these arrays no tree over so many features, if anything does."""
         size = self.left.size
         if size == 0 or any(array.shape != (size,) for array in self):
             return "has arrays of unequal length"
-        if any(array.dtype.kind != "i" for array in (self.feature, self.left, self.right)):
-            return "has indices that are not whole numbers"
-        if any(array.dtype.kind not in "if" or not np.isfinite(array).all() for array in self):
-            return "has values that are not finite numbers"
+        if tuple(array.dtype.name for array in self) != _KINDS:
+            return "has an array of the wrong type"
+        if not np.isfinite([self.threshold, self.value]).all():
+            return "has values that are not finite"
         if np.any(self.weight <= 0):
             return "has a node that no row reached"
         splits = np.flatnonzero((self.left != LEAF) | (self.right != LEAF))
@@ -91,18 +100,22 @@ class Forest:
     trees: tuple[Tree, ...]
 
     def __post_init__(self) -> None:
-        if not self.trees:
-            raise DataError("The forest is damaged: it has no trees. Fit the model again.")
+        if not self.trees or not self.features:
+            raise ValueError("the forest has no trees, or no inputs")
         for number, tree in enumerate(self.trees, start=1):
             if fault := tree.fault(len(self.features)):
-                raise DataError(
-                    f"The forest is damaged: tree {number} {fault}. Fit the model again."
-                )
+                raise ValueError(f"tree {number} {fault}")
 
     @property
     def columns(self) -> tuple[str, ...]:
         """The column behind each feature; that of a category comes once for each level."""
         return tuple(feature.column for feature in self.features)
+
+    def check_reads(self, columns: Iterable[Column]) -> None:
+        """Refuse a forest that splits on anything but these columns and their levels."""
+        known = {Feature(each.name, level) for each in columns for level in each.levels or [None]}
+        if strange := [feature for feature in self.features if feature not in known]:
+            raise ValueError(f"the forest reads {str(strange[0])!r}, which is not an input")
 
     def matrix(self, frame: pd.DataFrame) -> np.ndarray:
         """The rows of a frame as the trees see them."""
@@ -125,30 +138,10 @@ class Forest:
                 "children_right": tree.right,
                 "children_default": tree.left,
                 "features": tree.feature,
-                "thresholds": tree.threshold.astype(float),
+                "thresholds": tree.threshold,
                 "values": tree.value[:, None] / len(self.trees),
                 "node_sample_weight": tree.weight.astype(float),
             }
             for tree in self.trees
         ]
         return {"trees": trees, "input_dtype": np.float64, "internal_dtype": np.float64}
-
-    def state(self) -> dict[str, Any]:
-        """The forest as plain lists."""
-        return {
-            "features": [list(feature) for feature in self.features],
-            "trees": [
-                {name: array.tolist() for name, array in tree._asdict().items()}
-                for tree in self.trees
-            ],
-        }
-
-    @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> Self:
-        """The forest that gave `state`."""
-        return cls(
-            tuple(Feature(*feature) for feature in state["features"]),
-            tuple(
-                Tree(*(np.array(tree[name]) for name in Tree._fields)) for tree in state["trees"]
-            ),
-        )

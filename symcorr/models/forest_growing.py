@@ -61,13 +61,13 @@ class GrownForest:
             leaf = grown.children_left == LEAF
             cut = np.where(leaf, -1, starts[grown.feature] + grown.threshold.astype(int))
             trees.append(
-                Tree(
+                Tree.of(
                     feature=np.where(leaf, LEAF, grown.feature),
-                    left=grown.children_left.copy(),
-                    right=grown.children_right.copy(),
+                    left=grown.children_left,
+                    right=grown.children_right,
                     threshold=joined[cut],
                     value=self._low + self._span * grown.value[:, 0, 0],
-                    weight=grown.weighted_n_node_samples.astype(np.int64),
+                    weight=grown.weighted_n_node_samples,
                 )
             )
         return tuple(trees)

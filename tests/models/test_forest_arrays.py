@@ -1,29 +1,22 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from symcorr import DataError
-from symcorr.models.forest_arrays import Forest, encode, features_of
+from symcorr.models.forest_arrays import Feature, Forest, Tree, encode, features_of
 from symcorr.models.forest_growing import GrownForest
 
-
-def small_state(**changes):
-    """If x ≤ 1: 10. Otherwise 30 for bare pipe and 20 for the rest."""
-    tree = {
-        "feature": [0, -1, 1, -1, -1],
-        "left": [1, -1, 3, -1, -1],
-        "right": [2, -1, 4, -1, -1],
-        "threshold": [1.0, 0.0, 0.5, 0.0, 0.0],
-        "value": [17.5, 10.0, 25.0, 20.0, 30.0],
-        "weight": [4, 2, 2, 1, 1],
-    }
-    return {"features": [["x", None], ["coating", "bare"]], "trees": [tree | changes]}
-
-
+# If x ≤ 1: 10. Otherwise 30 for bare pipe and 20 for the rest.
+FEATURES = (Feature("x"), Feature("coating", "bare"))
+TREE = Tree.of(
+    feature=[0, -1, 1, -1, -1],
+    left=[1, -1, 3, -1, -1],
+    right=[2, -1, 4, -1, -1],
+    threshold=[1, 0, 0.5, 0, 0],
+    value=[17.5, 10, 25, 20, 30],
+    weight=[4, 2, 2, 1, 1],
+)
 ROWS = pd.DataFrame({"coating": ["bare", "tar", "bare"], "x": [1.0, 2.0, 2.0]})
 
 
@@ -39,14 +32,7 @@ def grown():
 
 
 def test_rows_follow_the_splits_by_column_name():
-    assert Forest.from_state(small_state()).predict(ROWS).tolist() == [10, 20, 30]
-
-
-def test_a_forest_survives_json_bit_for_bit(grown):
-    forest, frame = grown
-    again = Forest.from_state(json.loads(json.dumps(forest.state(), allow_nan=False)))
-    assert np.array_equal(again.predict(frame), forest.predict(frame))
-    assert again.columns == ("a", "b", "c", "coating", "coating", "coating")
+    assert Forest(FEATURES, (TREE,)).predict(ROWS).tolist() == [10, 20, 30]
 
 
 @pytest.mark.parametrize("with_background", [False, True])
@@ -54,6 +40,7 @@ def test_shap_reads_the_same_forest(grown, with_background):
     import shap
 
     forest, frame = grown
+    assert forest.columns == ("a", "b", "c", "coating", "coating", "coating")
     matrix = forest.matrix(frame)
     explainer = shap.TreeExplainer(forest.for_shap(), matrix if with_background else None)
     total = explainer.expected_value + explainer.shap_values(matrix).sum(axis=1)
@@ -70,32 +57,34 @@ def test_shap_reads_the_same_forest(grown, with_background):
         ({"right": [2, -1, 3, -1, -1]}, "no parent, or with two"),
         ({"feature": [0, -1, 2, -1, -1]}, "an input that the model does not have"),
         ({"feature": [-1, -1, 1, -1, -1]}, "an input that the model does not have"),
-        ({"left": [1.5, -1, 3, -1, -1]}, "not whole numbers"),
-        ({"left": [10**30, -1, 3, -1, -1]}, "not whole numbers"),
         ({"value": [0, float("nan"), 0, 0, 0]}, "not finite"),
-        ({"threshold": ["1", 0, 0, 0, 0]}, "not finite"),
         ({"value": [1.0]}, "unequal length"),
         ({"weight": [4, 0, 2, 1, 1]}, "no row reached"),
     ],
 )
 def test_damaged_arrays_are_refused(changes, message):
-    with pytest.raises(DataError, match=f"damaged: tree 1 .*{message}"):
-        Forest.from_state(small_state(**changes))
+    with pytest.raises(ValueError, match=f"tree 2 .*{message}"):
+        Forest(FEATURES, (TREE, Tree.of(**TREE._asdict() | changes)))
+
+
+def test_indices_must_be_whole_numbers():
+    with pytest.raises(ValueError, match="wrong type"):
+        Forest(FEATURES, (TREE._replace(left=TREE.left.astype(float)),))
 
 
 def test_a_forest_without_trees_is_refused():
-    with pytest.raises(DataError, match="no trees"):
-        Forest.from_state(small_state() | {"trees": []})
+    with pytest.raises(ValueError, match="no trees"):
+        Forest(FEATURES, ())
 
 
 @settings(max_examples=150)
 @given(st.sampled_from(["feature", "left", "right"]), st.integers(0, 4), st.integers(-3, 7))
-def test_any_changed_index_is_refused_or_still_leads_to_a_leaf(array, node, index):
-    state = small_state()
-    state["trees"][0][array][node] = index
+def test_any_changed_index_is_refused_or_still_leads_to_a_leaf(name, node, index):
+    array = getattr(TREE, name).copy()
+    array[node] = index
     try:
-        forest = Forest.from_state(state)
-    except DataError:
-        assert state != small_state()
+        forest = Forest(FEATURES, (TREE._replace(**{name: array}),))
+    except ValueError:
+        assert index != getattr(TREE, name)[node]
     else:
         assert set(forest.predict(ROWS)) <= {10, 20, 30}

@@ -1,0 +1,93 @@
+"""The two labels of a pitting test, and which of them means "pits"."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from symcorr.errors import DataError, listing, unknown
+from symcorr.table.frames import as_labels, rows
+
+_YES = {"1", "yes", "y", "true", "t", "是", "有"}
+_NO = {"0", "-1", "no", "n", "false", "f", "not", "none", "否", "无"}
+_PITS = re.compile(r"pit(s|ted|ting)?([\W_]corrosion)?|locali[sz]ed([\W_]corrosion)?")
+_DENIAL = re.compile(r"(no|not|non|un|without)[\W_]?(pit|locali).*|pit(ting)?[\W_]?free")
+# Under such a header, "yes" may well be the good outcome.
+_GOOD_NEWS = re.compile(
+    r"(?<![a-z])(no|not|non|un|without)[\W_]?(pit|locali|corro|fail)"
+    r"|free|pass|resist|immun|safe|intact|surviv|accept|(?<![a-z])(ok|good|sound)(?![a-z])"
+)
+
+
+def two_labels(y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """The two labels in ``y``, sorted, and for each row the position of its own.
+
+    Spellings that differ only in letter case are one label, under the commonest of them.
+    """
+    values = pd.Series(y)
+    name = "The target" if values.name is None else repr(values.name)
+    keys = _keys(values)
+    if (gaps := keys.isna().to_numpy()).any():
+        raise DataError(f"{name} has no label in {rows(values.index[gaps])}. Remove those rows.")
+    codes, distinct = pd.factorize(keys)
+    if len(distinct) < 2:
+        raise DataError(f"{name} holds only one class. Add tests with the other outcome.")
+    if len(distinct) > 2:
+        raise DataError(
+            f"Only binary classification is supported. {name} must hold two labels, such as yes "
+            f"and no, but has {listing(distinct, most=4)}. For a number use fit_forest, or make a "
+            "label from it, as in df['pitted'] = df['Epit'] < 300."
+        )
+    labels = np.array([values[codes == code].value_counts().idxmax() for code in (0, 1)])
+    return (labels, codes) if labels[0] < labels[1] else (labels[::-1], 1 - codes)
+
+
+def pitting_label(labels: Sequence[Any], pits: Any = None, header: str = "") -> Any:
+    """Which of two labels means "pits": the one named by ``pits``, or the one that says so.
+
+    Raises
+    ------
+    DataError
+        If the labels leave it in doubt, or the ``header`` of their column does.
+    """
+    by_key = dict(zip(_keys(pd.Series(list(labels), dtype=object)), labels, strict=True))
+    if pits is not None:
+        (key,) = _keys(pd.Series([pits]))
+        # So that pits=1 or --pits true serves for 0/1 and for True/False alike.
+        alike = next((words for words in (_YES, _NO) if key in words), set())
+        named = [key] if key in by_key else [each for each in by_key if each in alike]
+        if len(named) != 1:
+            raise unknown("label", pits, np.asarray(labels).tolist())
+        return by_key[named[0]]
+    first, second = by_key
+    for key, other in ((first, second), (second, first)):
+        if _says_pits(key, other, header.casefold()):
+            return by_key[key]
+    raise DataError(
+        f"Which label{f' of {header!r}' if header else ''} means that it pitted, "
+        f"{' or '.join(map(repr, np.asarray(labels).tolist()))}? Say so with pits= (--pits)."
+    )
+
+
+def pitted_rows(y: pd.Series, classes: Sequence[Any]) -> np.ndarray:
+    """Which rows pitted, given a model's labels for no pitting and for pitting."""
+    keys, (sound, pitted) = _keys(y), _keys(pd.Series(classes, dtype=object))
+    if (strange := ~keys.isin([sound, pitted]).to_numpy()).any():
+        raise DataError(
+            f"{y.name!r} is neither {classes[0]!r} nor {classes[1]!r} in "
+            f"{rows(y.index[strange])}. Correct those cells, or remove the rows."
+        )
+    return (keys == pitted).to_numpy()
+
+
+def _says_pits(key: str, other: str, header: str) -> bool:
+    if _PITS.fullmatch(key):
+        return bool(_DENIAL.fullmatch(other)) or not _PITS.search(other)
+    return key in _YES and other in _NO and not _GOOD_NEWS.search(header)
+
+
+def _keys(values: pd.Series) -> pd.Series:
+    return as_labels(values).str.casefold()

@@ -1,0 +1,123 @@
+"""What held-out probabilities say about a pitting model, and the threshold that they support."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from sklearn import metrics
+
+from symcorr.models.intervals import site_weights
+from symcorr.models.stored import Array
+from symcorr.models.validation import Validation
+
+#: Each score: its name for people, its function, and the column of the table that it judges.
+SCORES = {
+    "f1": ("F1", partial(metrics.f1_score, zero_division=0), "predicted"),
+    "precision": ("Precision", partial(metrics.precision_score, zero_division=0), "predicted"),
+    "recall": ("Recall", metrics.recall_score, "predicted"),
+    "accuracy": ("Accuracy", metrics.accuracy_score, "predicted"),
+    "auc": ("AUC", metrics.roc_auc_score, "probability"),
+    "brier": ("Brier", metrics.brier_score_loss, "probability"),
+}
+_ROC_POINTS = 500
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PittingValidation(Validation):
+    """Held-out scores of a pitting model, pooled over the folds. Sites weigh equally.
+
+    In ``table``, ``measured`` and ``predicted`` are 1 for "pits", and ``probability`` is of that.
+
+    Attributes
+    ----------
+    f1, precision, recall, accuracy, auc, brier
+        The scores. Recall is the share of pitting cases caught, and precision the share of alarms
+        that are right. The Brier score is the mean squared error of the probabilities.
+    false_alarms
+        The share of tests without pits that were said to pit.
+    spread
+        Each score's standard deviation between the folds that hold both outcomes; empty if there
+        are not two such folds.
+    baseline
+        Each score for always guessing the commoner outcome, with the share of pitting as the
+        probability.
+    chance_auc
+        The AUC that guessing exceeds once in twenty times, with this many sites.
+    roc
+        The ROC curve: a row of false-alarm rates and a row of recalls.
+    """
+
+    f1: float
+    precision: float
+    recall: float
+    accuracy: float
+    auc: float
+    brier: float
+    false_alarms: float
+    spread: dict[str, float]
+    baseline: dict[str, float]
+    chance_auc: float
+    roc: Array = field(repr=False)
+
+    def __post_init__(self) -> None:
+        if self.baseline.keys() != SCORES.keys() or self.roc.ndim != 2 or len(self.roc) != 2:
+            raise ValueError("the scores or the ROC curve are incomplete")
+
+
+def threshold_for(table: pd.DataFrame, recall: float) -> float:
+    """The highest threshold expected to catch this share of the pitting cases at new sites.
+
+    With few sites, the share missed so far understates the share that will be. So the next site
+    is counted as wholly missed, as in conformal risk control. Where that leaves no room at all,
+    the threshold is the one that catches every held-out case.
+    """
+    pitted = table["measured"].to_numpy() == 1
+    sites = table["site"].to_numpy()
+    weights, count = site_weights(sites)[pitted], len(np.unique(sites[pitted]))
+    probability = table["probability"].to_numpy()[pitted]
+    order = np.argsort(probability)
+    missed_below = (np.cumsum(weights[order]) - weights[order]) / weights.sum()
+    allowed = ((1 - recall) * (count + 1) - 1) / count
+    return float(probability[order][missed_below <= max(allowed, 0) + 1e-9][-1])
+
+
+def score(held_out: Validation, threshold_of: Callable[[pd.DataFrame], float]) -> PittingValidation:
+    """Score held-out probabilities.
+
+    A threshold catches the cases that set it by construction, so each fold is judged at the one
+    that ``threshold_of`` gives for the other folds.
+    """
+    assert held_out.table is not None
+    table, folds = held_out.table, held_out.table["fold"].to_numpy()
+    thresholds = np.array([threshold_of(table[folds != k]) for k in range(held_out.folds)])
+    table = table.assign(predicted=(table["probability"] >= thresholds[folds]).astype(int))
+
+    pitted, weights = table["measured"].to_numpy() == 1, site_weights(table["site"].to_numpy())
+    share = weights @ pitted
+    mixed = [_scores(fold) for _, fold in table.groupby("fold") if fold["measured"].nunique() == 2]
+    curve = np.array(metrics.roc_curve(pitted, table["probability"], sample_weight=weights)[:2])
+    shown = np.linspace(0, curve.shape[1] - 1, min(curve.shape[1], _ROC_POINTS), dtype=int)
+    return PittingValidation(
+        **vars(held_out) | {"table": table} | _scores(table),
+        false_alarms=float(np.average(table["predicted"][~pitted], weights=weights[~pitted])),
+        spread=pd.DataFrame(mixed).std().to_dict() if len(mixed) > 1 else {},
+        baseline=_scores(table.assign(predicted=int(share >= 0.5), probability=share)),
+        chance_auc=_chance_auc(table),
+        roc=curve[:, shown],
+    )
+
+
+def _scores(table: pd.DataFrame) -> dict[str, float]:
+    weights = site_weights(table["site"].to_numpy())
+    return {
+        name: float(function(table["measured"], table[column], sample_weight=weights))
+        for name, (_, function, column) in SCORES.items()
+    }
+
+
+def _chance_auc(table: pd.DataFrame) -> float:
+    """From the variance of the Mann–Whitney statistic, with sites as the evidence."""
+    sound, pitted = table.groupby("measured")["site"].nunique()
+    return float(0.5 + 1.645 * np.sqrt((sound + pitted + 1) / (12 * sound * pitted)))
