@@ -13,7 +13,7 @@ _HOMES = {
     "fit_expression": "models.discovery",
     "SymbolicRegressor": "models.discovery",
     "fit_law": "models.calibration",
-    "LawRegressor": "models.calibration",
+    "LawRegressor": "models.law_regressor",
     "published_law": "models.published",
     "Equation": "models.equation",
     "fit_network": "models.network",
@@ -28,6 +28,7 @@ _HOMES = {
     "Comparison": "assessment.comparison",
     "distill": "assessment.distillation",
     "remaining_life": "assessment.life",
+    "plot_life": "assessment.life_display",
     "report": "reporting.formats",
 }
 

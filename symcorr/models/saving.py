@@ -29,6 +29,8 @@ KINDS = {
     "network": "NetworkModel",
     "pitting": "PittingModel",
     "published": "PublishedLaw",
+    "boosting": "BoostingModel",
+    "distilled": "DistilledEquation",
     "calibrated": "CalibratedLaw",
 }
 

@@ -6,14 +6,13 @@ on what it gained, so evolution has only to find the right valley, not its floor
 
 import random
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 from deap import base
 from deap.tools import crossover, selection
 
-from symcorr.expression.tree import Constant, Node, call, constants_of, map_leaves, values_of
+from symcorr.search.form import Form
 from symcorr.search.magnitudes import magnitudes
 from symcorr.search.randomness import seeded
 from symcorr.search.sample import Sample
@@ -23,40 +22,6 @@ _STEPS, _FINISHING_STEPS = 25, 400
 _MAX_GENERATIONS = 150
 # How many decades a draw strays from a constant's likely size; each individual takes one of these.
 _SPREADS = (0.25, 0.5, 1.0, 2.0, 4.0)
-
-
-@dataclass(frozen=True, eq=False)
-class Form:
-    """A formula whose named constants are to be fitted, with their limits in `values_of` order."""
-
-    formula: Node
-    low: np.ndarray
-    high: np.ndarray
-
-    @cached_property
-    def names(self) -> list[str]:
-        return [constant.name for constant in constants_of(self.formula)]
-
-    def descend(
-        self, sample: Sample, values: np.ndarray, steps: int, parts: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Improve each row of values within the limits. Returns the values and their costs."""
-        values = np.clip(values, self.low, self.high)
-        values, costs = sample.fit_population(self._clamped, values, steps, 1e-12, parts)
-        return np.clip(values, self.low, self.high), costs
-
-    @cached_property
-    def _clamped(self) -> Node:
-        """The formula with its limits written in, since the kernel knows of none."""
-
-        def clamp(leaf: Node) -> Node:
-            if isinstance(leaf, Constant):
-                place = self.names.index(leaf.name)
-                for operator, limit in (("max", self.low[place]), ("min", self.high[place])):
-                    leaf = call(operator, leaf, limit) if np.isfinite(limit) else leaf
-            return leaf
-
-        return map_leaves(self.formula, clamp)
 
 
 class _Fitness(base.Fitness):
@@ -69,9 +34,9 @@ class _Individual(list[float]):
         self.cost, self.fitness = cost, _Fitness((cost,))
 
 
-def as_good(cost: float | np.ndarray, best: float, sample: Sample) -> np.ndarray:
+def as_good(cost: Any, best: Any, sample: Sample) -> Any:
     """Whether a cost is no higher than another, but for the last digits of convergence."""
-    return np.asarray(cost <= best * (1 + 1e-6) + 1e-20 * (sample.response @ sample.response))
+    return cost <= best * (1 + 1e-6) + 1e-20 * (sample.response @ sample.response)
 
 
 def evolve(form: Form, sample: Sample, seed: int) -> Iterator[tuple[np.ndarray, float]]:
@@ -81,8 +46,8 @@ def evolve(form: Form, sample: Sample, seed: int) -> Iterator[tuple[np.ndarray, 
     terms swapped, the one nearest to them is given. A cost is infinite while every individual
     divides by zero or leaves the real numbers.
     """
-    breeder = _Breeder(form, sample, seed)
-    start = values_of(form.formula)
+    breeder = Breeder(form, sample, seed)
+    start = form.values
     population = breeder.mature(start[None], _FINISHING_STEPS)
     champions, stalled, arrivals, confirmations = population[:1], 0, 0, 0
     for _ in range(_MAX_GENERATIONS):
@@ -117,7 +82,7 @@ def _survivors(individuals: list[_Individual]) -> list[_Individual]:
     return kept[:_SURVIVORS]
 
 
-class _Breeder:
+class Breeder:
     """Makes individuals: from nothing, and from parents."""
 
     def __init__(self, form: Form, sample: Sample, seed: int) -> None:
@@ -134,7 +99,7 @@ class _Breeder:
 
     def newcomers(self) -> np.ndarray:
         """Random individuals, each the better of a few, so that most are at least defined."""
-        values, costs = self.form.descend(self.sample, self._draw(4 * _NEWCOMERS), 0)
+        values, costs = self.form.descend(self.sample, self.draw(4 * _NEWCOMERS), 0)
         best = np.argmin(costs.reshape(_NEWCOMERS, 4), axis=1)
         return values.reshape(_NEWCOMERS, 4, -1)[np.arange(_NEWCOMERS), best]
 
@@ -144,7 +109,7 @@ class _Breeder:
             self.cross(parents[pair], parents[pair + 1], indpb=0.3)
         genes = np.array(parents)
         with np.errstate(over="ignore"):
-            mutations = [self._draw(_CHILDREN), genes * np.exp(self.rng.normal(size=genes.shape))]
+            mutations = [self.draw(_CHILDREN), genes * np.exp(self.rng.normal(size=genes.shape))]
         kinds = self.rng.choice(3, genes.shape, p=[0.6, 0.3, 0.1])
         # One gene of each child mutates at least, and any share of the others.
         luck = self.rng.random(genes.shape)
@@ -157,7 +122,7 @@ class _Breeder:
             here, there = np.arcsinh(100 * np.array([values, start]) / self.sizes)
         return float(np.sum((here - there) ** 2))
 
-    def _draw(self, count: int) -> np.ndarray:
+    def draw(self, count: int) -> np.ndarray:
         """Values of either sign, around their likely sizes and within their limits."""
         low, high, shape = self.form.low, self.form.high, (count, len(self.sizes))
         decades = self.rng.choice(_SPREADS, (count, 1)) * self.rng.normal(size=shape)

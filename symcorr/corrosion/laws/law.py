@@ -1,0 +1,89 @@
+"""How a known law is declared."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from symcorr.corrosion.quantities import QUANTITIES, Quantity
+from symcorr.expression.parser import parse
+from symcorr.expression.tree import Constant, Node, columns_of, substitute
+
+
+@dataclass(frozen=True)
+class Measure:
+    """What a symbol of a law stands for.
+
+    Attributes
+    ----------
+    valid
+        The range that the source states, if it does.
+    otherwise
+        Formula text that takes its place when a table has no column for it.
+    """
+
+    quantity: Quantity
+    unit: str
+    valid: tuple[float, float] | None = None
+    otherwise: str = ""
+
+
+def measure(quantity: str, unit: str, *valid: float, otherwise: str = "") -> Measure:
+    """A quantity of the glossary in some unit, with the two ends of its range if it has one."""
+    return Measure(QUANTITIES[quantity], unit, (valid[0], valid[1]) if valid else None, otherwise)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Law:
+    """A known law. Each name in its formula is a part, an input or a constant.
+
+    Attributes
+    ----------
+    gives
+        What the formula computes. A form has no unit here, and takes that of the target.
+    parts
+        Named pieces of the formula, as text. Each may use those after it.
+    constants
+        The published values or, in a form, where a fit starts.
+    bounds
+        Limits for a fit, of the constants that need them to keep the law defined.
+    conventional
+        Constants whose values are a convention. They are the first to be held, in this order,
+        where the data cannot separate them from the others.
+    scatter
+        The standard deviation of the logarithm of the result, where the source states one.
+    categories
+        Classes of the result, each with its upper limit, which belongs to it.
+    """
+
+    name: str
+    title: str
+    source: str
+    formula: str
+    gives: Measure
+    inputs: Mapping[str, Measure]
+    parts: Mapping[str, str] = field(default_factory=dict)
+    constants: Mapping[str, float] = field(default_factory=dict)
+    bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    conventional: tuple[str, ...] = ()
+    scatter: float | None = None
+    categories: Mapping[str, float] = field(default_factory=dict)
+    remarks: str = ""
+
+    @property
+    def published(self) -> bool:
+        """Whether its constants are published ones. If not, it is a form to be fitted."""
+        return bool(self.gives.unit)
+
+    @cached_property
+    def tree(self) -> Node:
+        """The formula over the symbols of its inputs."""
+        return self.read(self.formula)
+
+    def read(self, text: str) -> Node:
+        """Formula text, with this law's parts and constants written in."""
+        formula = parse(text)
+        parts = {
+            name: self.read(self.parts[name]) for name in self.parts.keys() & columns_of(formula)
+        }
+        constants = {name: Constant(float(value), name) for name, value in self.constants.items()}
+        return substitute(formula, parts | constants)

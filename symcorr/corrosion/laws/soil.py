@@ -1,0 +1,47 @@
+"""Laws of pitting on buried pipelines."""
+
+from math import inf
+
+from symcorr.corrosion.laws.law import Law, measure
+
+_IN_SCALE = {
+    "rp": ("redox_potential", "mV"),
+    "pH": ("ph", ""),
+    "re": ("resistivity", "Ω·m"),
+    "cc": ("chloride", "ppm"),
+    "bc": ("bicarbonate", "ppm"),
+    "sc": ("sulfate", "ppm"),
+}
+_IN_EXPONENT = {
+    "pp": ("pipe_potential", "V"),
+    "wc": ("water_content", "%"),
+    "bd": ("bulk_density", "g/cm³"),
+    "ct": ("coating", ""),
+}
+
+VELAZQUEZ = Law(
+    name="velazquez",
+    title="Deepest pit on a buried pipeline, with age and soil",
+    source="Velázquez, Caleyo, Valor & Hallen, Corrosion 65 (2009) 332",
+    formula="k * max(t - t0, 0)^alpha",
+    parts={
+        "k": "k0" + "".join(f" + k_{symbol}*{symbol}" for symbol in _IN_SCALE),
+        "alpha": "a0" + "".join(f" + a_{symbol}*{symbol}" for symbol in _IN_EXPONENT),
+    },
+    gives=measure("pit_depth", ""),
+    inputs={"t": measure("exposure_time", "y")}
+    | {
+        symbol: measure(*each, otherwise="0") for symbol, each in (_IN_SCALE | _IN_EXPONENT).items()
+    },
+    constants={"k0": 0.2, "t0": 0, "a0": 0.7}
+    | {f"k_{symbol}": 0 for symbol in _IN_SCALE}
+    | {f"a_{symbol}": 0 for symbol in _IN_EXPONENT},
+    bounds={"t0": (0, inf)},
+    conventional=("t0",),
+    remarks="The power of t - t0 is the paper's. Which soil properties act through k and which "
+    "through alpha was not checked against it. A property with no column is left out, as is a "
+    "coating given by name and not as a score. Unless some pipes are young, fix t0, the age at "
+    "which pits start.",
+)
+
+LAWS = (VELAZQUEZ,)

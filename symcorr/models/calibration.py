@@ -1,0 +1,163 @@
+"""Calibrating a known law on a table."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from symcorr.errors import unknown
+from symcorr.expression.tree import columns_of
+from symcorr.models.calibrated import CalibratedLaw
+from symcorr.models.fitting import fit
+from symcorr.models.folds import Split, latest_times
+from symcorr.models.law_constants import group_constants, shared_constants
+from symcorr.models.law_regressor import LawRegressor
+from symcorr.models.options import Data, Options
+from symcorr.models.soundness import examine
+from symcorr.models.statement import Request, Statement
+from symcorr.table.columns import Column, describe
+from symcorr.table.dates import with_exposure_time
+from symcorr.table.frames import as_labels, header_text
+from symcorr.table.problem import Problem
+from symcorr.table.reading import as_frame
+from symcorr.table.roles import find_target
+from symcorr.table.sites import FEWEST_SITES
+
+
+def fit_law(
+    data: Data,
+    law: Any,
+    target: str | None = None,
+    *,
+    columns: Mapping[str, str] | None = None,
+    fixed: Mapping[str, float] | None = None,
+    bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
+    start: Mapping[str, float] | None = None,
+    by: str | None = None,
+    **keywords: Any,
+) -> CalibratedLaw:
+    """Fit the constants of a known law to a table. No starting values are needed.
+
+    The result takes the table's columns in their own units, and predicts in the target's.
+
+    Parameters
+    ----------
+    data
+        A DataFrame, or the path of a table.
+    law
+        A name from the catalogue (``symcorr laws``), whose inputs are found by quantity and
+        converted to its units; or formula text, in which names that are columns are inputs and
+        the rest are constants; or a SymPy expression. If all of an expression's symbols are
+        columns, as in PySR's ``sympy()``, its floats are the constants.
+    target
+        The column to predict. By default, the one that is a corrosion outcome.
+    columns
+        The column for a symbol, as in ``{"t": "age"}``.
+    fixed
+        Constants to hold, with their values.
+    bounds
+        ``(low, high)`` for a constant; either may be None.
+    start
+        Values for the search to include. A constant that the data cannot separate from the others
+        is held at its value here.
+    by
+        A column of labels, such as sites or inspection points, each of which gets its own
+        constants. The stated error is then for later times in those groups, unless each has
+        several sites to hold out.
+    **keywords
+        Those of `~symcorr.models.options.Options`, which all fits share.
+
+    Examples
+    --------
+    >>> eq = fit_law(coupons, "A * t^n * exp(-Q/(T + 273.15))")  # doctest: +SKIP
+    >>> eq.constants  # doctest: +SKIP
+    """
+    options = Options.of(keywords)
+    request = Request(law, columns, fixed, bounds, start, options.inputs)
+    by = None if by is None else header_text(by)
+    problem, statement = _prepare(data, target, request, by, options)
+    split = _within_groups(problem, by, options) if by and options.cv else None
+    unsplit = split is not None and not split.folds
+    estimator = LawRegressor(statement, by=by, n_jobs=options.n_jobs)
+    result = fit(problem, estimator, options, split)
+
+    arguments = {"columns": columns, "fixed": fixed, "bounds": bounds, "start": start, "by": by}
+    fields = result.fields("fit_law", law=law if isinstance(law, str) else _Code(law), **arguments)
+    found = (group_constants if by else shared_constants)(result, statement)
+    fields |= found.fields | {"citation": statement.citation}
+    fields["notes"] += statement.notes + found.notes + (_UNSPLIT,) * unsplit
+    equation = CalibratedLaw(**fields | examine(fields, problem.X[result.kept]))
+    for caution in equation.cautions:
+        warnings.warn(caution, stacklevel=2)
+    return equation
+
+
+_UNSPLIT = "No group has enough rows to spare any, so nothing was held out."
+
+
+class _Code:
+    """A SymPy expression, as it stands in the call that repeats the fit."""
+
+    def __init__(self, expression: Any) -> None:
+        self.expression = expression
+
+    def __repr__(self) -> str:
+        from sympy import srepr
+
+        return f"sympy.sympify({srepr(self.expression)!r})"
+
+
+def _prepare(
+    data: Data, target: str | None, request: Request, by: str | None, options: Options
+) -> tuple[Problem, Statement]:
+    """The rows and sites, and the law over their columns. Only the law's columns cost rows."""
+    grouping = [by] if by else []
+    if isinstance(data, Problem) or options.descriptors:
+        data = options.understand(data, target, keep=grouping)
+        table, inputs, outcome = data.X, dict(data.inputs), data.target
+    else:
+        data = as_frame(data)
+        table, _ = with_exposure_time(data)
+        inputs = describe(table)
+        name = find_target(inputs) if target is None else header_text(target)
+        if name not in inputs:
+            raise unknown("column", name, inputs)
+        outcome = inputs.pop(name)
+    if by:
+        if by not in inputs:
+            raise unknown("column to group by", by, inputs)
+        inputs[by] = inputs[by] if inputs[by].levels else _as_category(table[by])
+    statement = request.state(table, inputs, outcome)
+    used = columns_of(statement.form.formula)
+    if by and options.groups == "auto" and set(inputs) == {by, *used} and len(used) == 1:
+        options = replace(options, groups=by if len(inputs[by].levels) > 1 else "auto")
+    problem = replace(options, inputs=[*used, *grouping]).understand(data, target)
+    if by and not problem.inputs[by].levels:
+        X = problem.X.assign(**{by: as_labels(problem.X[by]).astype("category")})
+        problem = replace(problem, X=X, inputs=problem.inputs | {by: _as_category(X[by])})
+    return problem, statement
+
+
+def _as_category(values: pd.Series) -> Column:
+    return Column(str(values.name), levels=tuple(sorted(as_labels(values).dropna().unique())))
+
+
+def _within_groups(problem: Problem, by: str, options: Options) -> Split | None:
+    """Folds that leave every group in training, unless each has enough sites to hold some out.
+
+    A group's constants say nothing of another group, so the test is its next measurements.
+    """
+    assert options.cv
+    groups = problem.X[by].cat.codes.to_numpy()
+    sites = pd.Series(problem.sites).groupby(groups).nunique()
+    if sites.median() >= FEWEST_SITES and not problem.series_time:
+        return None
+    if problem.time:
+        return latest_times(problem.X[problem.time], groups, options.cv)
+    shuffled = pd.Series(np.random.default_rng(options.random_state).permutation(len(groups)))
+    number = (shuffled.groupby(groups).rank().to_numpy(dtype=int) + groups) % options.cv
+    folds = [(np.flatnonzero(number != k), np.flatnonzero(number == k)) for k in np.unique(number)]
+    return Split("rows", folds, groups)

@@ -1,0 +1,144 @@
+"""One set of constants for each of many groups, fitted side by side in the kernel.
+
+Here a sample's sites are the groups.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from symcorr.expression.tree import Constant, Node, Variable, map_leaves
+from symcorr.parallel import parallel_map
+from symcorr.search.calibration import calibrate, redundant, thinned
+from symcorr.search.form import Form
+from symcorr.search.genetic import Breeder
+from symcorr.search.sample import Sample
+from symcorr.search.uncertainty import Uncertainty, huber_residuals, uncertainty_by_part
+
+# Up to so many groups, each has a whole evolution of its own. More go in chunks.
+_FEW, _CHUNK = 24, 1000
+_STEPS, _MAX_ROUNDS, _HUBER_ROUNDS = 60, 60, 4
+# So many fresh starts in a row must fail to better any group before a chunk is done.
+_FRUITLESS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class GroupFits:
+    """The constants of every group.
+
+    Attributes
+    ----------
+    form
+        At the values of one fit to all the groups. What it holds, they share.
+    values
+        Groups × the form's free constants.
+    costs
+        Each group's sum of squares; infinite where the formula was never defined.
+    """
+
+    form: Form
+    sample: Sample
+    values: np.ndarray
+    costs: np.ndarray
+
+    @cached_property
+    def linearised(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's residual, and its derivatives by the constants of its own group."""
+        free = self.form.free()
+        # Each constant becomes a column of its groups' values, plus a nudge to differentiate by.
+        prefix = "#" * max(map(len, self.sample.columns), default=0)
+        columns = {prefix + n: v for n, v in zip(free.names, self.values.T, strict=True)}
+        columns = {name: values[self.sample.sites] for name, values in columns.items()}
+
+        def nudged(leaf: Node) -> Node:
+            if isinstance(leaf, Constant):
+                return Variable(prefix + leaf.name) + Constant(0.0, leaf.name)
+            return leaf
+
+        sample = replace(self.sample, columns={**self.sample.columns, **columns})
+        return sample.linearise(map_leaves(free.formula, nudged))
+
+    @cached_property
+    def uncertainty(self) -> Uncertainty:
+        """Classical errors, groups × free constants. A group with too few rows has none."""
+        shape, counts = self.values.shape, self.sample.counts
+        result = Uncertainty(np.full(shape, np.nan), np.full(shape, np.nan), np.ones(shape, bool))
+        residuals, jacobian = self.linearised
+        residuals = huber_residuals(residuals, self.sample.huber)
+        for count in np.unique(counts[counts >= shape[1]]):
+            groups = np.flatnonzero(counts == count)
+            rows = self.sample.starts[groups, None] + np.arange(count)
+            found = uncertainty_by_part(residuals[rows], jacobian[rows])
+            for whole, part in zip(result, found, strict=True):
+                whole[groups] = part
+        return result
+
+    @property
+    def determined(self) -> np.ndarray:
+        """Whether each group's rows settle all of its constants."""
+        return np.isfinite(self.costs) & ~self.uncertainty.inseparable.any(axis=1)
+
+
+def fit_groups(pooled: Form, sample: Sample, seed: int, n_jobs: int | None) -> GroupFits:
+    """Fit every group, starting from a form that is at its fit to all of them.
+
+    A constant that no group can separate, such as the effect of a temperature that varies only
+    between groups, stays at that value.
+    """
+    form = pooled.holding(_shared(pooled, sample), pooled.values)
+    groups = len(sample.counts)
+    fit, size = (_evolve_one, 1) if groups <= _FEW else (_fit_chunk, _CHUNK)
+    chunks = [sample.subset(sample.sites // size == n) for n in range(-(-groups // size))]
+    results = list(parallel_map(partial(fit, form.free(), seed), chunks, n_jobs))
+    fits = GroupFits(form, sample, *map(np.concatenate, zip(*results, strict=True)))
+    for _ in range(_HUBER_ROUNDS if sample.loss == "huber" else 0):
+        residuals = fits.linearised[0]
+        fits = refit(fits, fits.sample.rescaled(residuals[np.isfinite(residuals)]))
+    return fits
+
+
+def refit(fits: GroupFits, sample: Sample) -> GroupFits:
+    """The groups' constants moved to the nearest minimum of another loss on the same groups."""
+    values, costs = fits.form.free().descend(sample, fits.values, _STEPS, _parts(sample))
+    return GroupFits(fits.form, sample, values, costs)
+
+
+def _shared(form: Form, sample: Sample) -> np.ndarray:
+    """Which constants are inseparable in each of the largest groups."""
+    shared = ~form.held
+    for group in np.argsort(-sample.counts, kind="stable")[:_FEW]:
+        lost = redundant(form, sample.subset(sample.sites == group))
+        shared &= np.isin(np.arange(len(shared)), lost)
+        if not shared.any():
+            break
+    return shared
+
+
+def _evolve_one(form: Form, seed: int, group: Sample) -> tuple[np.ndarray, np.ndarray]:
+    found = calibrate(form, group, seed)
+    if found.interrupted:
+        raise KeyboardInterrupt
+    return found.form.values[None], np.array([found.cost])
+
+
+def _fit_chunk(form: Form, seed: int, chunk: Sample) -> tuple[np.ndarray, np.ndarray]:
+    """Groups are islands: each tries its neighbours' solutions and random ones, while any gains."""
+    parts = _parts(chunk)
+    values, costs = form.descend(chunk, np.tile(form.values, (len(parts), 1)), _STEPS, parts)
+    breeder, fruitless = Breeder(form, thinned(chunk, seed), seed), 0
+    negligible = 1e-16 * np.add.reduceat(chunk.response**2, chunk.starts)
+    for _ in range(_MAX_ROUNDS):
+        migrate = breeder.rng.random((len(parts), 1)) < 0.5
+        starts = np.where(migrate, breeder.rng.permutation(values), breeder.draw(len(parts)))
+        trials, trial_costs = form.descend(chunk, starts, _STEPS, parts)
+        better = trial_costs * (1 + 1e-4) + negligible < costs
+        values[better], costs[better] = trials[better], trial_costs[better]
+        fruitless = 0 if better.any() else fruitless + len(parts)
+        if fruitless >= _FRUITLESS:
+            break
+    return values, costs
+
+
+def _parts(sample: Sample) -> np.ndarray:
+    return np.column_stack([sample.starts, sample.starts + sample.counts])
