@@ -24,6 +24,7 @@ _HOMES = {
     "load": "models.saving",
     "explain": "explanation.methods",
     "Explanation": "explanation.result",
+    "plot_explanations": "explanation.together",
     "compare": "assessment.comparison",
     "Comparison": "assessment.comparison",
     "distill": "assessment.distillation",

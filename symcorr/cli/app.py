@@ -18,6 +18,11 @@ from symcorr.errors import DataError
 COMMANDS = [
     "fit",
     "predict",
+    "explain",
+    "compare",
+    "life",
+    "report",
+    "laws",
 ]
 
 

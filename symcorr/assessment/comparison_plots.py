@@ -1,0 +1,82 @@
+"""A comparison's plots."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from symcorr.assessment.comparison_text import error_name
+from symcorr.assessment.ranking import WORSE
+from symcorr.explanation import together
+from symcorr.explanation.plots import BLUE, GREY, RED, row_axes
+from symcorr.models.plots import plain
+from symcorr.models.summary import number
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from symcorr.assessment.comparison import Comparison
+
+_SCORES = {"mse": "MSE", "mae": "MAE", "p90": "90th-percentile error"}
+_WORST_SHOWN = 2.0  # times the mean's error; one wild model must not flatten the rest
+
+
+def errors(comparison: Comparison, ax: Axes | None) -> Axes:
+    """Each model's held-out error and its standard error."""
+    table = comparison.table.dropna(subset="rmse")
+    ax = row_axes(ax, [f"{name} ({size:,})" for name, size in table["size"].items()], extra=0.3)
+    edge = _WORST_SHOWN * table.at["mean", "rmse"]
+    chosen, worse = table.index == comparison.recommended, table["standing"] == WORSE
+    for label, rows, colour, marker in [
+        ("recommended", chosen, RED, "D"),
+        ("within noise of the lowest", ~chosen & ~worse, BLUE, "o"),
+        ("measurably worse", worse, GREY, "s"),
+    ]:
+        if (at := np.flatnonzero(rows & (table["rmse"] <= edge))).size:
+            shown = table.iloc[at].fillna({"stderr": 0})
+            ax.errorbar(shown["rmse"], at, None, shown["stderr"], marker, color=colour, label=label)
+    for line in np.flatnonzero(table["rmse"] > edge):
+        text = f"{number(table['rmse'].iloc[line])} →"
+        ax.text(1, line, text, transform=ax.get_yaxis_transform(), ha="right", va="center")
+    ax.axvline(table["rmse"].iloc[0], color="0.75", linewidth=0.8, zorder=0)
+    ax.grid(axis="y", color="0.93")
+    ax.set_xlabel(plain(f"Held-out {error_name(comparison)}, ± one standard error"))
+    ax.set_ylabel("Model (size)")
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False, fontsize="small")
+    return ax
+
+
+def bars(comparison: Comparison, ax: Axes | None) -> Axes:
+    """Four errors of each model, as shares of the mean's."""
+    ax = together.grouped_bars(_relative(comparison), ax)
+    ax.axhline(100, color="0.2", linewidth=0.8, linestyle="--")
+    ax.set_ylim(0, min(ax.get_ylim()[1], 100 * _WORST_SHOWN))
+    ax.set(ylabel="Held-out error (% of the mean's)", title="Lower is better")
+    return ax
+
+
+def radar(comparison: Comparison, ax: Axes | None) -> Axes:
+    """How much of each of the mean's four errors each model removes."""
+    ax = together.radar((100 - _relative(comparison)).clip(lower=0), ax, "{x:g} %")
+    ax.set_title("Share of the mean's held-out error removed", pad=24)
+    return ax
+
+
+def importance(comparison: Comparison, ax: Axes | None) -> Axes:
+    """What drives each model, and which way."""
+    drivers = {name: each for name, each in comparison.explanations.items() if name != "mean"}
+    return together.plot_explanations(drivers, "bars", ax)
+
+
+KINDS: dict[str, Callable[[Comparison, Axes | None], Axes]] = {
+    draw.__name__: draw for draw in (errors, bars, radar, importance)
+}
+
+
+def _relative(comparison: Comparison) -> pd.DataFrame:
+    table = comparison.scores[list(_SCORES)].rename(columns=_SCORES)
+    table.insert(0, "RMSE" + " of logs" * (comparison.loss == "log"), comparison.table["rmse"])
+    return (100 * table / table.loc["mean"]).drop(index="mean").T

@@ -1,0 +1,57 @@
+"""The models that `compare` tries."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+import symcorr
+from symcorr.errors import DataError, unknown
+from symcorr.models.boosting import fit_boosting
+from symcorr.models.equation import Equation
+from symcorr.models.forest import ForestModel
+from symcorr.models.known_laws import matching_laws
+from symcorr.models.linear import fit_linear, fit_mean
+from symcorr.models.model import Regression
+from symcorr.models.network import NetworkModel
+from symcorr.models.options import Options
+from symcorr.table.problem import Problem
+
+KINDS = ("mean", "log-linear", "laws", "formula", "forest", "boosting", "network")
+
+
+def contenders(
+    problem: Problem, options: Options, kinds: Iterable[str], search: dict[str, Any]
+) -> dict[str, Callable[[], Regression]]:
+    """The call that fits each model, by name. The mean is always among them.
+
+    One problem, one ``cv`` and one seed give every model the same folds.
+    """
+    kinds = [kinds] if isinstance(kinds, str) else list(kinds)
+    for kind in kinds:
+        if kind not in KINDS:
+            raise unknown("model", kind, KINDS)
+    shared = vars(options)
+    laws = [law.name for law in matching_laws(problem.inputs, problem.target)]
+    if kinds == ["laws"] and not laws:
+        raise DataError("No catalogue law suits these columns. See them with: symcorr laws.")
+    calls: dict[str, dict[str, Callable[[], Regression]]] = {
+        "mean": {"mean": partial(fit_mean, problem, options)},
+        "log-linear": {"log-linear": partial(fit_linear, problem, options)},
+        "laws": {law: partial(symcorr.fit_law, problem, law, **shared) for law in laws},
+        "formula": {"formula": lambda: symcorr.fit_expression(problem, **search, **shared)},
+        "forest": {"forest": partial(symcorr.fit_forest, problem, **shared)},
+        "boosting": {"boosting": partial(fit_boosting, problem, options)},
+        "network": {"network": partial(symcorr.fit_network, problem, **shared)},
+    }
+    chosen = (calls[kind] for kind in KINDS if kind in ("mean", *kinds))
+    return {name: call for group in chosen for name, call in group.items()}
+
+
+def size_of(model: Regression) -> int:
+    """The nodes of a formula or of all the trees, or the weights of the networks."""
+    if isinstance(model, ForestModel):
+        return sum(len(tree.value) for tree in model.forest.trees)
+    if isinstance(model, NetworkModel):
+        return model.ensemble.size * model.ensemble.recipe.members
+    assert isinstance(model, Equation)
+    return model.size

@@ -1,0 +1,145 @@
+"""`distill`: a formula that imitates a black box near the data."""
+
+from collections.abc import Iterable
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+from sklearn.metrics import r2_score
+
+from symcorr.errors import DataError
+from symcorr.explanation.predictors import predictor_of
+from symcorr.explanation.subject import Subject
+from symcorr.explanation.tables import Table, as_table, sampled
+from symcorr.models.discovery import fit_expression
+from symcorr.models.distilled import DistilledEquation
+from symcorr.models.equation import Equation
+from symcorr.models.loss import to_scale, usable
+from symcorr.models.options import Options
+from symcorr.models.validation import LEVEL, Points
+from symcorr.table.columns import Column, conform
+from symcorr.table.frames import as_labels
+from symcorr.table.origin import source_of
+from symcorr.table.problem import FEWEST_ROWS, Problem
+
+_POINTS = 1000
+_BLUR = 0.08  # how far a point strays from its row, as a share of each column's ranks
+
+
+def distill(
+    model: Any,
+    data: Table,
+    target: str | None = None,
+    *,
+    inputs: Iterable[str] | None = None,
+    random_state: int | None = 0,
+    **keywords: Any,
+) -> DistilledEquation:
+    """Find a formula that imitates a model near the data; for a classifier, its log-odds.
+
+    The model predicts points scattered around the table's rows, the search runs on those, and the
+    formula's ``fidelity`` is measured on other such points. No measurement is used.
+
+    Parameters
+    ----------
+    model, data, target, inputs
+        As for `~symcorr.explain`.
+    random_state : int
+    **keywords
+        Those of `~symcorr.fit_expression`, such as ``effort``, ``require`` and ``increasing``.
+
+    Returns
+    -------
+    DistilledEquation
+    """
+    for name in sorted({"cv", "groups", "descriptors"} & keywords.keys()):
+        raise DataError(f"distill fits to the model's predictions, so it takes no {name}=.")
+    seed = Options.of({"random_state": random_state}).random_state
+    table = as_table(data, model)
+    if len(table) < FEWEST_ROWS:
+        raise DataError(f"distill needs {FEWEST_ROWS} rows or more, to know where the data lie.")
+    predictor = predictor_of(model, table, target, inputs)
+    predictor.conform(table)
+    rows = sampled(table, _POINTS, seed)
+    subject = Subject(predictor, rows, rows, progress=False)
+
+    both = _lessons(subject, np.random.default_rng(seed), table)
+    taught, fresh = both.subset(np.arange(_POINTS)), both.subset(np.arange(_POINTS, 2 * _POINTS))
+    equation = fit_expression(taught, cv=None, random_state=seed, **keywords)
+    arguments = "".join(f", {k}={v!r}" for k, v in (keywords | {"random_state": seed}).items())
+    assert equation.record
+    record = replace(
+        equation.record, rows=len(table), sites=1, call=f"symcorr.distill(model, data{arguments})"
+    )
+    found = {field.name: getattr(equation, field.name) for field in fields(Equation) if field.init}
+    # Standard errors would describe the invented points, not the evidence.
+    found |= {"record": record, "stderr": None, **_fidelity(equation, fresh)}
+    return DistilledEquation(**found)
+
+
+def _lessons(subject: Subject, generator: np.random.Generator, table: pd.DataFrame) -> Problem:
+    """Points to learn from and as many to test on, with the model's answers.
+
+    The points around one row count as one site, so the search is held to the table's evidence.
+    """
+    origins = np.resize(generator.permutation(len(subject.rows)), 2 * _POINTS)
+    points = _blurred(subject, origins, generator)
+    values, outcome = subject.predict(points), subject.predictor.outcome
+    if np.ptp(values) == 0:
+        raise DataError("The model predicts one value for all these rows, so it has no formula.")
+    notes = [f"Fitted to the model's predictions at {_POINTS:,} points near those rows."]
+    if subject.predictor.event is not None:
+        values, outcome = _log_odds(values), Column(f"log-odds of {outcome.name[2:-1]}")
+        notes.append("The probability is 1 / (1 + exp(−log-odds)).")
+    frame = subject.decode(points)
+    columns = {
+        name: replace(column, levels=tuple(sorted(set(as_labels(frame[name])))))
+        if column.levels
+        else column.over(frame[name])
+        for name, column in subject.predictor.columns.items()
+        if frame[name].nunique() > 1
+    }
+    y = pd.Series(values, name=outcome.name)
+    return Problem(
+        X=conform(frame, columns),
+        y=y,
+        sites=origins,
+        site_name=None,
+        series_time=None,
+        target=outcome.over(y),
+        inputs=columns,
+        notes=tuple(notes),
+        source=source_of(table),
+    )
+
+
+def _blurred(subject: Subject, origins: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+    """Copies of rows, each number moved a little in rank: within range, and keeping its skew."""
+    points = subject.rows[origins]
+    for column in np.flatnonzero(~subject.discrete):
+        levels, at = np.unique(subject.rows[:, column], return_inverse=True)
+        ranks = np.linspace(0, 1, len(levels))
+        moved = ranks[at[origins]] + _BLUR * generator.standard_normal(len(origins))
+        points[:, column] = np.interp(1 - abs(1 - abs(moved)), ranks, levels)
+    return points
+
+
+def _log_odds(probability: np.ndarray) -> np.ndarray:
+    """Certainty has no log-odds, so it takes those of the surest answer short of it."""
+    odds = logit(probability)
+    finite = np.abs(odds[np.isfinite(odds)])
+    surest = max(finite.max(initial=0), logit(0.99))
+    return np.clip(odds, -surest, surest)
+
+
+def _fidelity(equation: Equation, fresh: Problem) -> dict[str, Any]:
+    rows = usable(fresh.y, equation.loss)
+    pair = np.array([fresh.y, equation.compute(fresh.X)])[:, rows]
+    theirs, ours = to_scale(pair, equation.loss)
+    return {
+        "fidelity": float(r2_score(theirs, ours)),
+        "deviation": float(np.quantile(np.abs(ours - theirs), LEVEL)),
+        "fitted": Points.of(pair[0], pair[1], equation.loss),
+    }

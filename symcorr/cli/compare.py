@@ -1,0 +1,60 @@
+"""``symcorr compare``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import symcorr
+from symcorr.cli.explain import Expect, expectations
+from symcorr.cli.figures import Folder, Format, plot_paths, write_plot
+from symcorr.cli.fit import _check_paths, _write
+from symcorr.cli.options import AsJson, Fitting, Table, Target, given, names
+from symcorr.cli.output import show, show_json
+
+
+def compare(
+    table: Table,
+    fitting: Fitting,
+    target: Target = None,
+    models: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="KINDS",
+            help="Only these: log-linear, laws, formula, forest, boosting, network.",
+        ),
+    ] = None,
+    effort: Annotated[
+        str | None, typer.Option(metavar="LEVEL", help="How long to search for a formula (normal).")
+    ] = None,
+    expect: Expect = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="MODEL", help="Save the recommended model.")
+    ] = None,
+    report: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Write a .docx, .html, .tex or .xlsx report."),
+    ] = None,
+    plots: Folder = None,
+    suffix: Format = "png",
+    as_json: AsJson = False,
+) -> None:
+    """Score every kind of model on the same held-out sites, and recommend one."""
+    from symcorr.assessment.comparison_plots import KINDS
+
+    _check_paths(table.file, out, report or [])
+    data = table.read()
+    paths = plot_paths(plots, "compare", KINDS, suffix, table.file)
+    options = given({"models": names(models, ()), "effort": effort})
+    with fitting.cluster():
+        result = symcorr.compare(
+            data, target, expected=expectations(expect), **options, **fitting.keywords(data.columns)
+        )
+    if as_json:
+        show_json(result.to_dict())
+    else:
+        show(result.summary())
+    _write(result.best, out, [])
+    _write(result, None, report or [])
+    for kind, path in paths.items():
+        write_plot(result, kind, path)

@@ -1,0 +1,146 @@
+"""Shapley values in the units of the prediction: exact where affordable, otherwise sampled.
+
+An input that is left out of a coalition takes its values from the background rows.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from symcorr.explanation.subject import Findings, Subject
+
+_MOST_FOR_EXACT = 2**15  # predictions a row
+_FEWEST_BACKGROUND_ROWS = 8
+_TOLERANCE = 0.002  # the standard error at which sampling stops, over the predictions' spread
+_MOST_WALKS_AT_ONCE = 16
+
+
+def shapley_values(subject: Subject, samples: int, seed: int) -> Findings:
+    """Share out each prediction's distance from the background's mean among the inputs."""
+    count = len(subject.names)
+    least_cost = min(2**count, 4 * count)
+    background = _thinned(subject, max(samples // least_cost, _FEWEST_BACKGROUND_ROWS))
+    predictions = subject.predict(background)
+    errors = np.zeros_like(subject.rows)
+    if (values := _by_trees(subject, background)) is not None:
+        how = "exact, from the trees"
+    elif 2**count == least_cost or len(background) * 2**count <= min(samples, _MOST_FOR_EXACT):
+        values, how = _by_coalitions(subject, background), "exact"
+    else:
+        tolerance = _TOLERANCE * predictions.std()
+        most = samples // (2 * count * len(background))
+        estimates = [
+            _by_walks(subject, row, background, (tolerance, most), seed)
+            for row in subject.each_row()
+        ]
+        (values, errors), how = np.swapaxes(estimates, 0, 1), "sampled"
+    return Findings(
+        importance=np.abs(values).mean(axis=0),
+        spread=np.sqrt(np.mean(errors**2, axis=0)),
+        measure="mean size of the SHAP contribution",
+        note=f"The Shapley values are {how}, against {len(background)} background rows.",
+        contributions=values,
+        baseline=float(predictions.mean()),
+    )
+
+
+def _thinned(subject: Subject, most: int) -> np.ndarray:
+    """Background rows spaced evenly by prediction, which keeps their mean near the table's."""
+    total = len(subject.background)
+    if total <= most:
+        return subject.background
+    order = np.argsort(subject.predict(subject.background), kind="stable")
+    return subject.background[order[((np.arange(most) + 0.5) * total / most).astype(int)]]
+
+
+def _by_trees(subject: Subject, background: np.ndarray) -> np.ndarray | None:
+    """The tree explainer's values, or None unless the trees add up to the prediction itself.
+
+    Trees that add up to a logarithm or to log-odds explain another quantity, and the values of
+    a category's indicator columns do not add up to the category's own.
+    """
+    if subject.predictor.trees is None or subject.category.any():
+        return None
+    import shap
+
+    masker = shap.maskers.Independent(background, max_samples=len(background))
+    explainer = shap.TreeExplainer(
+        subject.predictor.trees, masker, feature_perturbation="interventional"
+    )
+    wanted = subject.predict(subject.rows) - subject.predict(background).mean()
+    slack = 1e-4 * subject.predict(background).std()
+    found = []
+    for row, total in zip(subject.each_row(), wanted, strict=True):
+        values = explainer.shap_values(row[None], check_additivity=False)[0]
+        found.append(values.reshape(len(row), -1)[:, subject.predictor.output])
+        if abs(found[-1].sum() - total) > slack:
+            return None
+    return np.array(found)
+
+
+def _by_coalitions(subject: Subject, background: np.ndarray) -> np.ndarray:
+    """Every coalition, weighed by the kernel explainer, which then draws no random number.
+
+    It is shown on/off switches rather than the table, since it takes values within 1e-8 of each
+    other for equal, and so would overlook a concentration in mol/L.
+    """
+    import shap
+
+    count = len(subject.names)
+    bits = 2 ** np.arange(count)
+    kept = (np.arange(2**count)[:, None, None] & bits) > 0
+    worth = np.transpose(
+        [
+            subject.predict(np.where(kept, row, background)).mean(axis=1)
+            for row in subject.each_row()
+        ]
+    )
+    scale = np.ptp(worth) or 1.0  # It also rounds values below 1e-10 to zero.
+    explainer = shap.KernelExplainer(
+        lambda switches: worth[switches.astype(int) @ bits] / scale, np.zeros((1, count))
+    )
+    values = explainer.shap_values(np.ones(count), nsamples=2**count, l1_reg=0, silent=True)
+    return scale * values.reshape(count, -1).T
+
+
+def _by_walks(
+    subject: Subject, row: np.ndarray, background: np.ndarray, stop: tuple[float, int], seed: int
+) -> Iterable[np.ndarray]:
+    """One row's values and their standard errors, sampled up to ``stop``: (error, walks).
+
+    shap's samplers draw from NumPy's global generator, and walk all background rows in the same
+    order; an order for each gives a far smaller error for the same number of predictions.
+    """
+    tolerance, most = stop
+    generator = np.random.default_rng(seed)
+    gains = _walk(subject, row, background, 2, generator)
+    while True:
+        error = np.sqrt(gains.var(axis=0, ddof=1).mean(axis=0) / gains[..., 0].size)
+        more = min(len(gains), most - len(gains), _MOST_WALKS_AT_ONCE)
+        if more <= 0 or error.max() <= tolerance:
+            return gains.mean(axis=(0, 1)), error
+        gains = np.concatenate([gains, _walk(subject, row, background, more, generator)])
+
+
+def _walk(
+    subject: Subject,
+    row: np.ndarray,
+    background: np.ndarray,
+    walks: int,
+    generator: np.random.Generator,
+) -> np.ndarray:
+    """What each input adds on the way from each background row to ``row``, and on the way back.
+
+    Averaging an order with its reverse is exact for interactions of two inputs.
+    The result's shape is (walks, background rows, inputs).
+    """
+    turn = generator.permuted(np.tile(np.arange(len(row)), (walks, len(background), 1)), axis=-1)
+    switched = turn[:, :, None, :] < np.arange(1, len(row))[:, None]
+    start = background[:, None, :]
+    between = np.stack([np.where(switched, row, start), np.where(switched, start, row)])
+    ends = np.vstack([background, row])
+    found = subject.predict(np.vstack([ends, between.reshape(-1, len(row))]))
+    there, back = found[len(ends) :].reshape(between.shape[:-1])
+    gap = np.broadcast_to(found[len(background)] - found[: len(background)], turn.shape[:2])
+    steps = np.diff(there - back, prepend=-gap[..., None], append=gap[..., None]) / 2
+    return np.take_along_axis(steps, turn, axis=-1)

@@ -1,0 +1,120 @@
+"""A model and its table as the methods see them: a function of a matrix, categories as codes."""
+
+from collections.abc import Collection, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from symcorr.errors import DataError
+from symcorr.explanation.predictors import Predictor
+from symcorr.progress import Progress, progress_bar
+
+_BATCH = 2**16
+_MOST_CODES = 10
+
+
+class Findings(NamedTuple):
+    """What a method found, as arrays. `symcorr.Explanation` describes the fields."""
+
+    importance: np.ndarray
+    spread: np.ndarray
+    measure: str
+    note: str
+    contributions: np.ndarray | None = None
+    baseline: float | None = None
+    slopes: np.ndarray | None = None
+    fit: np.ndarray | None = None
+    curves: dict[str, pd.Series] | None = None
+
+
+class Subject:
+    """What is being explained.
+
+    Attributes
+    ----------
+    rows, background
+        The rows to explain, and those that they are compared with.
+    measured
+        The target in the background rows, NaN where it is not known.
+    category, discrete
+        Which inputs are categories; and which are those, flags or codes, with no values between.
+    """
+
+    def __init__(
+        self,
+        predictor: Predictor,
+        rows: pd.DataFrame,
+        background: pd.DataFrame,
+        progress: Progress,
+    ) -> None:
+        self.predictor, self.progress = predictor, progress
+        self.names, self.index = list(predictor.columns), rows.index
+        both = pd.concat([predictor.conform(rows), predictor.conform(background)])
+        self.levels: dict[str, pd.Index] = {}
+        matrix = np.empty(both.shape)
+        for column, (name, values) in enumerate(both.items()):
+            if predictor.columns[name].levels:
+                values, self.levels[name] = pd.factorize(values)
+            matrix[:, column] = values
+        self.rows, self.background = matrix[: len(rows)], matrix[len(rows) :]
+        self.measured = predictor.measured(background)
+        self.category = np.array([name in self.levels for name in self.names], dtype=bool)
+        self.discrete = self.category | np.array([*map(_is_code, self.background.T)], dtype=bool)
+
+    def decode(self, points: np.ndarray) -> pd.DataFrame:
+        """A matrix as the table that the model takes."""
+        columns = {
+            name: self.levels[name].take(values.astype(int)) if name in self.levels else values
+            for name, values in zip(self.names, points.T, strict=True)
+        }
+        return pd.DataFrame(columns, index=pd.RangeIndex(len(points)))
+
+    def predict(self, points: np.ndarray) -> np.ndarray:
+        """Predict over the last axis, in batches of bounded size."""
+        flat = points.reshape(int(np.prod(points.shape[:-1])), len(self.names))
+        found = np.concatenate(
+            [
+                self.predictor.compute(self.decode(flat[start : start + _BATCH]))
+                for start in range(0, len(flat), _BATCH)
+            ]
+        )
+        if not np.isfinite(found).all():
+            example = self.decode(flat[~np.isfinite(found)][:1]).iloc[0]
+            raise DataError(
+                "The model has no finite value at "
+                f"{', '.join(f'{name} = {value}' for name, value in example.items())}. Explaining "
+                "mixes the values of different rows: give rows among which it is always defined."
+            )
+        return found.reshape(points.shape[:-1])
+
+    def moved(self, column: int, values: np.ndarray) -> np.ndarray:
+        """The background rows' predictions with one input replaced by each row of ``values``."""
+        changed = np.arange(len(self.names)) == column
+        step = max(_BATCH // len(self.background), 1)
+        return np.concatenate(
+            [
+                self.predict(np.where(changed, values[at : at + step, :, None], self.background))
+                for at in range(0, len(values), step)
+            ]
+        )
+
+    def each_row(self) -> Iterator[np.ndarray]:
+        """Go through the rows behind a progress bar."""
+        return self._counted("Explaining rows", self.rows)
+
+    def each_column(self, task: str) -> Iterator[int]:
+        """Go through the inputs' positions behind a progress bar."""
+        return self._counted(task, range(len(self.names)))
+
+    def _counted(self, task: str, items: Collection[Any]) -> Iterator[Any]:
+        with progress_bar(task, len(items), self.progress) as advance:
+            for item in items:
+                yield item
+                advance()
+
+
+def _is_code(values: np.ndarray) -> bool:
+    """Whether a column looks like a constant, a flag, or classes numbered 1, 2, 3."""
+    levels = np.unique(values)
+    return len(levels) <= _MOST_CODES and bool(np.all(np.diff(levels) == 1))

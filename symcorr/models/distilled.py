@@ -1,0 +1,61 @@
+"""A formula that was fitted to another model's predictions."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from symcorr.models import plots
+from symcorr.models.equation import Equation
+from symcorr.models.model import Plots
+from symcorr.models.summary import scatter
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# The fidelity from which each opening applies.
+_GRADES = [(0.95, "Close imitation"), (0.8, "Fair imitation"), (-float("inf"), "Poor imitation")]
+
+
+def _fidelity(equation: "DistilledEquation", ax: "Axes") -> None:
+    """The black box against the formula, on the fresh points."""
+    plots.parity(equation, ax)
+    name = plots.axis_label(equation.target_column)
+    ax.set(xlabel=f"{name} by the formula", ylabel=f"{name} by the model")
+    ax.set_title(f"Fresh points near the data: {equation.score}")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class DistilledEquation(Equation):
+    """What `~symcorr.distill` returns. It has met no measurement, so it has no intervals.
+
+    Attributes
+    ----------
+    fidelity
+        Its R² against the model on fresh points near the data; of the logs for a log fit.
+    deviation
+        How far it is from the model on 9 in 10 of those points; in logs for a log fit.
+    fitted
+        The model's and the formula's values at those points.
+    """
+
+    fidelity: float
+    deviation: float
+
+    kind: ClassVar = "distilled"
+    plots: ClassVar[Plots] = {"parity": _fidelity, "front": Equation.plots["front"]}
+
+    @property
+    def score(self) -> str:
+        """The fidelity in words."""
+        return f"R²{' of logs' * (self.loss == 'log')} = {self.fidelity:.3f}"
+
+    @property
+    def verdict(self) -> str:
+        grade = next(text for least, text in _GRADES if self.fidelity >= least)
+        return (
+            f"{grade}{', cut short' * self.cut_short}: on fresh points near the data, 9 values in "
+            f"10 are within {scatter(self, self.deviation)} of the model's ({self.score}). "
+            "Its error against measurements is unknown."
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"fidelity": self.fidelity, "deviation": self.deviation}
