@@ -1,13 +1,27 @@
 """A long formula as several short ones, each a whole equation: ``y = 2 · u1 · u2``, ``u1 = …``."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from graphlib import TopologicalSorter
 from itertools import count
+from typing import Any
+
+import numpy as np
 
 from symcorr.expression.operators import OPERATORS
 from symcorr.expression.printing.arranging import factors, product, terms
 from symcorr.expression.printing.symbols import pieces
 from symcorr.expression.printing.typesetting import numeral
-from symcorr.expression.tree import Call, Constant, Lookup, Node, Number, Variable, call
+from symcorr.expression.tree import (
+    Call,
+    Constant,
+    Lookup,
+    Node,
+    Number,
+    Variable,
+    call,
+    columns_of,
+    evaluate,
+)
 
 _STAND_IN = Variable("u10")
 
@@ -48,6 +62,16 @@ def split(formula: Node, most: float, taken: Iterable[str]) -> tuple[Node, dict[
     main = _narrowed(formula, most, named)
     # The list grows while it is read, as parts give up parts of their own.
     return main, {names[part]: _narrowed(part, most, named) for part in pending}
+
+
+def evaluate_parts(parts: Mapping[str, Node], columns: Mapping[str, Any]) -> dict[str, Any]:
+    """The columns, followed by the value of each part after those of the parts that it reads."""
+    known = dict(columns)
+    reads = {name: columns_of(part) for name, part in parts.items()}
+    for name in TopologicalSorter(reads).static_order():
+        if name in parts:
+            known[name] = np.atleast_1d(evaluate(parts[name], known))
+    return known
 
 
 def _narrowed(node: Node, most: float, named: Callable[[Node], Node]) -> Node:

@@ -1,0 +1,186 @@
+"""How an asset's damage grows with its age, according to a model of a loss, a depth or a rate."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from math import inf, isfinite
+
+import numpy as np
+import pandas as pd
+from scipy.special import roots_legendre
+
+from symcorr.corrosion.quantities import QUANTITIES
+from symcorr.corrosion.units import canonical, conversion, units_of
+from symcorr.errors import DataError, listing, unknown
+from symcorr.models.loss import from_scale, to_scale
+from symcorr.models.model import Model, Regression
+from symcorr.table.columns import Column
+
+LEVEL = 0.95
+RATES = ("mean", "instantaneous")
+
+#: Damage at the given ages, for the assets at the given positions.
+Curve = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+_TIME = QUANTITIES["exposure_time"]
+_RATE_QUANTITIES = ("corrosion_rate", "mass_loss_rate")
+
+
+# Gauss's rule in u, where the age is u^8: a rate such as t^-0.7 is smooth in u.
+_U, _W = roots_legendre(24)
+_SHARES, _WEIGHTS = ((_U + 1) / 2) ** 8, 4 * _W * ((_U + 1) / 2) ** 7
+
+
+@dataclass(frozen=True)
+class Law:
+    """A model read as damage against age.
+
+    Attributes
+    ----------
+    target
+        The model's target, with the unit that the user gave it.
+    time
+        The column of ages. None for a rate that does not depend on age, if the table has none.
+    rate
+        What kind of rate the model predicts, or None if it predicts the damage itself.
+    margin
+        From a prediction to its one-sided 95 % bound, on the scale of the model's loss.
+    """
+
+    model: Regression
+    target: Column
+    time: Column | None
+    rate: str | None
+    margin: float
+
+    @classmethod
+    def of(cls, model: Model, time: Column | None, rate: str | None, unit: str | None) -> "Law":
+        """Check that the model is of damage that can grow."""
+        target = model.target_column
+        is_rate = target.holds(*_RATE_QUANTITIES)
+        is_damage = bool(target.quantity and target.quantity.cumulative)
+        if not isinstance(model, Regression) or (target.quantity and not (is_rate or is_damage)):
+            raise DataError(
+                f"The model predicts {model.target!r}, which is not damage that grows with time. "
+                "Remaining life needs a model of a pit depth, a loss or a corrosion rate."
+            )
+        if rate is not None and rate not in RATES:
+            raise unknown("rate", rate, RATES)
+        if is_rate and rate is None:
+            raise DataError(
+                f"{model.target!r} is a rate. Say which: rate='mean' if it is the loss so far over "
+                "the age, as from coupons, or rate='instantaneous' if it is the rate at that age."
+            )
+        if is_damage and rate:
+            raise DataError(f"{model.target!r} is damage, not a rate: leave rate= out.")
+        if rate is None and (time is None or time.name not in model.inputs):
+            raise DataError(
+                f"The model's {model.target!r} does not grow with time: none of its inputs "
+                f"({listing(model.inputs) or 'it has none'}) is an age. Name the age with time=, "
+                "or fit again with it in require=."
+            )
+        return cls(model, _with_unit(target, unit), time, rate, model.upper_margin(LEVEL))
+
+    @property
+    def time_unit(self) -> str:
+        """The unit of ages and lives."""
+        return (self.time and self.time.unit) or "y"
+
+    @property
+    def year(self) -> float:
+        """One year, in `time_unit`."""
+        return conversion(_TIME, "y", self.time_unit)[0]
+
+    @property
+    def unit(self) -> str | None:
+        """The unit of damage, if it is known."""
+        return self._rate_unit()[0] if self.rate else self.target.unit
+
+    @property
+    def horizon(self) -> float:
+        """The greatest age in the data that the model was fitted to."""
+        if self.time is None or (column := self.model.offered.get(self.time.name)) is None:
+            return inf
+        stated = self.model.domain.get(column.name, (0, inf))[1]
+        return column.high if isfinite(column.high) else stated
+
+    @property
+    def span(self) -> float:
+        """An age of the size that the law is about."""
+        return self.horizon if isfinite(self.horizon) else 50 * self.year
+
+    @property
+    def ages_matter(self) -> bool:
+        """Whether the model reads the age."""
+        return self.time is not None and self.time.name in self.model.inputs
+
+    def values(self, features: pd.DataFrame, ages: np.ndarray) -> np.ndarray:
+        """What the model predicts for the assets if they had these ages."""
+        if self.time and self.ages_matter:
+            features = features.copy()
+            features[self.time.name] = ages
+        return self.model.compute(features)
+
+    def damage(self, features: pd.DataFrame, ages: np.ndarray) -> np.ndarray:
+        """Two rows: the damage at these ages, and its upper bound."""
+        if self.rate is None:
+            return self._with_bound(features, ages)
+        steady = self.rate == "mean" or not self.ages_matter
+        steps = [(1.0, 1.0)] if steady else zip(_SHARES, _WEIGHTS, strict=True)
+        with np.errstate(invalid="ignore"):
+            mean = sum(weight * self._with_bound(features, share * ages) for share, weight in steps)
+            return np.where(ages > 0, mean * self.periods(ages), 0.0)
+
+    def periods(self, ages: np.ndarray) -> np.ndarray:
+        """The ages in the unit of time that the rate is per."""
+        return ages * conversion(_TIME, self.time_unit, self._rate_unit()[1])[0]
+
+    def _with_bound(self, features: pd.DataFrame, ages: np.ndarray) -> np.ndarray:
+        values = np.maximum(self.values(features, ages), 0)
+        loss = self.model.loss
+        return np.array([values, from_scale(to_scale(values, loss) + self.margin, loss)])
+
+    def _rate_unit(self) -> tuple[str | None, str]:
+        if self.target.unit is None:
+            if self.time_unit != "y":
+                raise DataError(
+                    f"Ages are in {self.time_unit}, and the rate {self.target.name!r} has no unit. "
+                    "Give it, as in unit='mm/y'."
+                )
+            return None, "y"
+        unit = self.target.unit.replace("mpy", "mil/y")
+        damage, _, time = unit.replace("(", "").replace(")", "").replace("·", "/").rpartition("/")
+
+        if time not in units_of(_TIME):
+            raise DataError(f"{unit!r} is not a rate that symcorr knows. Give one such as mm/y.")
+        return damage, time
+
+
+def time_to_reach(curve: Curve, ages: np.ndarray, limits: np.ndarray, scale: float) -> np.ndarray:
+    """The time from each age until the curve first reaches its limit; infinite if it never does.
+
+    Steps that grow from a thousandth of ``scale`` find the crossing, and halving closes on it.
+    """
+    before, after = np.zeros(len(ages)), np.full(len(ages), inf)
+    for step in [0.0, *(scale * 1.25 ** np.arange(-31, 32))]:
+        if (rows := np.flatnonzero(np.isinf(after))).size:
+            reached = curve(rows, ages[rows] + step) >= limits[rows]
+            after[rows[reached]], before[rows[~reached]] = step, step
+    rows = np.flatnonzero(np.isfinite(after) & (after > 0))
+    for _ in range(30 if rows.size else 0):
+        middle = (before[rows] + after[rows]) / 2
+        reached = curve(rows, ages[rows] + middle) >= limits[rows]
+        after[rows[reached]], before[rows[~reached]] = middle[reached], middle[~reached]
+    return np.where(np.isfinite(after), before, inf)
+
+
+def _with_unit(target: Column, unit: str | None) -> Column:
+    if unit is None:
+        return target
+    if (known := canonical(unit)) is None:
+        raise DataError(f"Unknown unit {unit!r}. Give one such as mm, µm, mil, mm/y or mpy.")
+    if target.unit not in (None, known):
+        raise DataError(
+            f"{target.name!r} is in {target.unit}, not {known}. unit= is only for a target whose "
+            "header gave none."
+        )
+    return replace(target, unit=known)

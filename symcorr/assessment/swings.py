@@ -1,0 +1,60 @@
+"""A typical case, and how the prediction swings as each input crosses its range.
+
+It needs only the model, so it serves when the table is not at hand.
+"""
+
+from collections.abc import Iterable
+from math import inf, isfinite
+
+import numpy as np
+import pandas as pd
+
+from symcorr.expression.printing.rounding import to_figures
+from symcorr.models.model import Model
+from symcorr.table.columns import conform
+
+Case = dict[str, float | str]
+_POINTS = 21
+
+
+def typical_case(model: Model, names: Iterable[str]) -> Case:
+    """Each column's median or commonest level; for a published law, the middle of its range."""
+    return {name: _typical(model, name) for name in names}
+
+
+def compute_cases(model: Model, cases: list[Case]) -> np.ndarray:
+    """The prediction, or a classifier's probability, for each case of the model's inputs."""
+    return model.compute(conform(pd.DataFrame(cases, index=range(len(cases))), model.columns))
+
+
+def swings(model: Model) -> pd.DataFrame:
+    """By input, widest swing first: the ``lowest`` and ``highest`` prediction, and where they are.
+
+    ``at_lowest`` and ``at_highest`` are the input's values; the other inputs stay typical.
+    """
+    case, found = typical_case(model, model.inputs), {}
+    for name, column in model.columns.items():
+        # Keep to the data where there were any: at an age of zero, every law swings to nothing.
+        low, high = model.domain.get(name, (-inf, inf))
+        low, high = np.fmax(low, column.low), np.fmin(high, column.high)
+        if not (column.levels or isfinite(high - low)):
+            continue
+        values = list(column.levels) or np.linspace(low, high, _POINTS).tolist()
+        predicted = pd.Series(compute_cases(model, [case | {name: v} for v in values]), values)
+        predicted = predicted[np.isfinite(predicted.to_numpy())]
+        if len(predicted):
+            found[name] = predicted.min(), predicted.max(), predicted.idxmin(), predicted.idxmax()
+    columns = ["lowest", "highest", "at_lowest", "at_highest"]
+    widest_first = sorted(found, key=lambda name: found[name][0] - found[name][1])
+    return pd.DataFrame([found[name] for name in widest_first], widest_first, columns)
+
+
+def _typical(model: Model, name: str) -> float | str:
+    value, levels = model.typical.get(name), model.offered[name].levels
+    if levels:
+        return str(value) if value in levels else levels[0]
+    low, high = model.domain.get(name, (-inf, inf))
+    if value is None:
+        value = (low + high) / 2 if isfinite(high - low) else 10.0
+    exact = min(max(float(value), low), high)
+    return next(short for n in range(3, 18) if low <= (short := to_figures(exact, n)) <= high)

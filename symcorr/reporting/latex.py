@@ -1,0 +1,160 @@
+"""A report as LaTeX, with its figures and each equation and table in a folder beside it."""
+
+import re
+from hashlib import sha256
+from pathlib import Path
+
+from symcorr.errors import DataError
+from symcorr.expression.printing.notations import LATEX, code_points, latex_text
+from symcorr.expression.printing.typesetting import Typesetter
+from symcorr.expression.tree import Node
+from symcorr.files import replacing
+from symcorr.reporting.document import (
+    Amount,
+    Block,
+    Bullets,
+    Cell,
+    Code,
+    Document,
+    Equations,
+    Heading,
+    Paragraph,
+    Picture,
+    Table,
+    Verdict,
+)
+
+_TYPESETTER = Typesetter(LATEX)
+_PREAMBLE = r"""\documentclass[a4paper]{article}
+\usepackage[margin=22mm]{geometry}
+\usepackage{amsmath,array,booktabs,graphicx,iftex,longtable}
+% \foreign{text}{its code points}: pdfLaTeX has no glyphs for scripts such as Chinese, and prints
+% their code points. XeLaTeX and LuaLaTeX print the text itself if they find one of these fonts.
+\newcommand{\foreign}[2]{#2}
+\ifPDFTeX
+  \usepackage[T1]{fontenc}
+  \usepackage{lmodern}
+\else
+  \usepackage{fontspec}
+  \newcommand{\tryfont}[1]{%
+    \IfFontExistsTF{#1}{\renewcommand{\foreign}[2]{{\fontspec{#1}##1}}}{}}
+  \tryfont{Noto Serif CJK SC}\tryfont{Songti SC}\tryfont{Microsoft YaHei}
+\fi
+\allowdisplaybreaks
+\setcounter{secnumdepth}{0}
+\setlength{\parindent}{0pt}
+\setlength{\parskip}{0.6em}
+\setlength{\tabcolsep}{4pt}
+\setlength{\emergencystretch}{4em}
+\renewcommand{\arraystretch}{1.2}
+"""
+_WHOLE_ON_A_PAGE = 20
+
+
+def write_latex(document: Document, path: Path) -> None:
+    """Write the document, and beside it a folder of its figures, equations and tables."""
+    folder = path.with_name(_folder_name(path.stem))
+    if folder.exists() and not folder.is_dir():
+        raise DataError(f"Cannot write the figures: {folder} is a file. Choose another name.")
+    folder.mkdir(exist_ok=True)
+    body = []
+    for block in document.blocks:
+        body.append(_block(block, document, folder.name))
+        if isinstance(block, Picture):
+            _write(folder / f"{block.name}.png", block.png)
+        elif isinstance(block, Equations | Table):
+            alone = "\\providecommand{\\foreign}[2]{#2}\n" * ("\\foreign" in body[-1]) + body[-1]
+            _write(folder / f"{block.name}.tex", f"{alone}\n".encode())
+    title = rf"{{\LARGE\bfseries\raggedright {_text(document.title)}\par}}"
+    text = "\n\n".join([_PREAMBLE + r"\begin{document}", title, *body, "\\end{document}\n"])
+    # After an empty line, a displayed equation would start an empty paragraph.
+    text = text.replace("\n\n\\begin{gather*}", "\n\\begin{gather*}")
+    _write(path, text.encode())
+
+
+def _write(path: Path, content: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
+def _folder_name(stem: str) -> str:
+    """A name that LaTeX can read, and that no report of another name shares."""
+    safe = re.sub("[^A-Za-z0-9_-]", "_", stem)
+    mark = "" if safe == stem else f"-{sha256(stem.encode()).hexdigest()[:6]}"
+    return f"{safe}{mark}-files"
+
+
+def _block(block: Block, document: Document, folder: str) -> str:
+    match block:
+        case Heading(text):
+            return rf"\subsection{{{_text(text)}}}"
+        case Paragraph(text):
+            return _text(text)
+        case Verdict(text):
+            inner = r"\dimexpr\linewidth-2\fboxsep-2\fboxrule"
+            return rf"{{\fboxsep=6pt\fbox{{\parbox{{{inner}}}{{\bfseries {_text(text)}}}}}}}"
+        case Bullets(items):
+            lines = "".join(f"\\item {_text(item)}\n" for item in items)
+            return f"\\begin{{itemize}}\\setlength{{\\parskip}}{{0pt}}\n{lines}\\end{{itemize}}"
+        case Code(text):
+            straight = re.sub(r"(?<!\\)['`]", r"\\textquotesingle{}", _text(text))
+            return rf"{{\small\ttfamily\raggedright {straight}\par}}"
+        case Equations():
+            lines = " \\\\\n".join(block.lines(_TYPESETTER))
+            return f"\\begin{{gather*}}\n{lines}\n\\end{{gather*}}"
+        case Table():
+            return _table(block, _caption(document.label(block)))
+        case Picture(name, _, _, (inches, _)):
+            return (
+                "\\medskip\\begin{minipage}{\\linewidth}\n"
+                f"\\centerline{{\\includegraphics[width={inches}in]{{{folder}/{name}.png}}}}\n"
+                f"{_caption(document.label(block))}\n\\end{{minipage}}"
+            )
+
+
+def _table(table: Table, caption: str) -> str:
+    columns = "".join(
+        rf">{{\ragged{'left' if numeric else 'right'}\arraybackslash}}"
+        rf"p{{\dimexpr{share - 0.001:.3f}\linewidth-2\tabcolsep}}"
+        for numeric, share in zip(table.numeric(), table.shares(), strict=True)
+    )
+    header = " & ".join(rf"\textbf{{{_text(title)}}}" for title in table.header)
+    head = f"\\toprule\n{header} \\\\\n\\midrule\n"
+    tall = any(r"\frac" in _cell(cell) for row in table.rows for cell in row)
+    end = " \\\\ \\addlinespace\n" if tall else " \\\\\n"
+    rows = "".join(" & ".join(map(_cell, row)) + end for row in table.rows)
+    if len(table.rows) <= _WHOLE_ON_A_PAGE:
+        return (
+            f"\\medskip\\begin{{minipage}}{{\\linewidth}}\\small\n{caption}\\par\\smallskip\n"
+            f"\\begin{{tabular}}{{{columns}}}\n{head}{rows}\\bottomrule\n\\end{{tabular}}\n"
+            "\\end{minipage}\\medskip"
+        )
+    above = rf"\rlap{{\parbox[b]{{\textwidth}}{{{caption}}}}}"
+    above = rf"\multicolumn{{{len(table.header)}}}{{@{{}}l}}{{{above}}}"
+    return (
+        f"{{\\small\\begin{{longtable}}[l]{{{columns}}}\n{above} \\\\ \\addlinespace\n"
+        f"{head}\\endfirsthead\n{head}\\endhead\n{rows}\\bottomrule\n\\end{{longtable}}}}"
+    )
+
+
+def _caption(text: str) -> str:
+    return rf"{{\small\itshape {_text(text)}}}"
+
+
+def _cell(cell: Cell) -> str:
+    if isinstance(cell, Node):
+        return rf"$\displaystyle {_TYPESETTER.sum(cell)}$"
+    return _text(cell.text if isinstance(cell, Amount) else cell)
+
+
+def _text(text: str) -> str:
+    """Users' text, with places to break inside a very long word, such as a hash."""
+    stretches = re.findall(r"\S{16}(?=\S{16})|\S+|\s+", text)
+    written = "".join(
+        latex_text(each, _foreign) + r"\allowbreak{}" * (len(each) == 16) for each in stretches
+    )
+    return re.sub(r"(?<![^ (])'(?=\S)", "`", written)
+
+
+def _foreign(text: str) -> str:
+    return rf"\foreign{{{text}}}{{{code_points(text)}}}"

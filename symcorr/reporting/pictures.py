@@ -1,0 +1,36 @@
+"""Plots as pictures for a report, drawn apart from the user's own figures."""
+
+import warnings
+from collections.abc import Callable
+from io import BytesIO
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
+
+from symcorr.reporting.document import Picture
+
+# Matplotlib's own font has no Chinese, Japanese or Korean.
+_FALLBACKS = ("Microsoft YaHei", "PingFang SC", "Noto Sans CJK SC", "Noto Sans CJK JP")
+
+
+def picture(
+    name: str,
+    caption: str,
+    *panels: Callable[[Axes], Any],
+    inches: tuple[float, float] = (6.3, 3.2),
+) -> Picture:
+    """Draw the panels side by side."""
+    fonts = ["DejaVu Sans", *(font for font in _FALLBACKS if font in get_font_names())]
+    style: Any = {"font.family": fonts, "font.size": 8, "axes.titlesize": 8.5}
+    style |= {"axes.spines.top": False, "axes.spines.right": False, "text.usetex": False}
+    png = BytesIO()
+    with matplotlib.rc_context(style), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure = Figure(figsize=inches, layout="constrained")
+        for draw, ax in zip(panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True):
+            draw(ax)
+        figure.savefig(png, format="png", dpi=200)
+    return Picture(name, caption, png.getvalue(), inches)

@@ -1,0 +1,127 @@
+"""A report as one HTML file that asks nothing of the network and is fit to print."""
+
+from base64 import b64encode
+from html import escape
+from pathlib import Path
+
+from symcorr.expression.printing.notations import MATHML, printable
+from symcorr.expression.printing.typesetting import Typesetter
+from symcorr.expression.tree import Node
+from symcorr.files import replacing
+from symcorr.reporting.document import (
+    Amount,
+    Block,
+    Bullets,
+    Cell,
+    Code,
+    Document,
+    Equations,
+    Heading,
+    Paragraph,
+    Picture,
+    Table,
+    Verdict,
+)
+
+_TYPESETTER = Typesetter(MATHML)
+_PAGE = """<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<link rel="icon" href="data:,">
+<title>{title}</title>
+<style>{style}</style>
+</head>
+<body>
+<h1>{title}</h1>
+{body}
+</body>
+</html>
+"""
+_STYLE = """
+body { max-width: 48em; margin: 2em auto; padding: 0 1em; color: #1a1a1a; background: #fff;
+       font: 11pt/1.45 Calibri, Carlito, system-ui, sans-serif; overflow-wrap: break-word; }
+h1, h2 { color: #1f3a5f; line-height: 1.2; break-after: avoid; }
+h1 { font-size: 1.7em; }
+h2 { font-size: 1.2em; margin: 1.5em 0 .4em; }
+.verdict { padding: .6em .9em; border-left: 4px solid #1f3a5f; background: #eef2f7;
+           font-weight: bold; }
+math { font-family: "Cambria Math", "STIX Two Math", "Latin Modern Math", math; }
+math[display] { margin: .7em 0; font-size: 1.1em; }
+table { margin: 1em 0; border-collapse: collapse; font-size: .9em; }
+table.short, tr, figure { break-inside: avoid; }
+caption, figcaption { text-align: left; color: #444; font-style: italic; padding: .3em 0; }
+figcaption { font-size: .9em; }
+th, td { padding: .25em .6em; text-align: left; border-bottom: 1px solid #d5d9de; }
+th { border-bottom: 1.5px solid #1f3a5f; vertical-align: bottom; }
+.amount { text-align: right; font-variant-numeric: tabular-nums; }
+td.amount { white-space: nowrap; }
+figure { margin: 1em 0; }
+img { display: block; max-width: 100%; margin: auto; }
+pre { padding: .6em; background: #f4f5f7; font-size: .8em; white-space: pre-wrap; }
+@page { margin: 20mm; }
+@media print { body { max-width: none; margin: 0; padding: 0; font-size: 10pt; } }
+"""
+
+
+def write_webpage(document: Document, path: Path) -> None:
+    """Write the document as HTML, with its equations in MathML and its pictures inside."""
+    body = "\n".join(_block(block, document) for block in document.blocks)
+    page = _PAGE.format(title=_text(document.title), style=_STYLE, body=body)
+    with replacing(path) as draft:
+        draft.write_text(page, encoding="utf-8")
+
+
+def _block(block: Block, document: Document) -> str:
+    match block:
+        case Heading(text):
+            return f"<h2>{_text(text)}</h2>"
+        case Paragraph(text):
+            return f"<p>{_text(text)}</p>"
+        case Verdict(text):
+            return f'<p class="verdict">{_text(text)}</p>'
+        case Bullets(items):
+            return "<ul>" + "".join(f"<li>{_text(item)}</li>" for item in items) + "</ul>"
+        case Code(text):
+            return f"<pre>{_text(text)}</pre>"
+        case Equations():
+            lines = block.lines(_TYPESETTER)
+            return "\n".join(f'<math display="block"><mrow>{line}</mrow></math>' for line in lines)
+        case Table():
+            return _table(block, _text(document.label(block)))
+        case Picture(_, caption, png, (inches, _)):
+            source = f"data:image/png;base64,{b64encode(png).decode('ascii')}"
+            return (
+                f'<figure><img src="{source}" alt="{_text(caption)}" style="width: {inches}in">'
+                f"<figcaption>{_text(document.label(block))}</figcaption></figure>"
+            )
+
+
+def _table(table: Table, caption: str) -> str:
+    kinds = [' class="amount"' if numeric else "" for numeric in table.numeric()]
+
+    length = "short" if len(table.rows) < 15 else "long"
+
+    def row(tag: str, cells: list[Cell]) -> str:
+        pairs = zip(kinds, cells, strict=True)
+        return "<tr>" + "".join(f"<{tag}{k}>{_cell(cell)}</{tag}>" for k, cell in pairs) + "</tr>\n"
+
+    return (
+        f'<table class="{length}" style="width: {sum(table.shares()):.0%}">'
+        f"<caption>{caption}</caption>"
+        f"<thead>{row('th', list(table.header))}</thead>"
+        f"<tbody>{''.join(row('td', list(cells)) for cells in table.rows)}</tbody></table>"
+    )
+
+
+def _cell(cell: Cell) -> str:
+    if isinstance(cell, Node):
+        return f'<math displaystyle="true"><mrow>{_TYPESETTER.sum(cell)}</mrow></math>'
+    return _text(cell.text if isinstance(cell, Amount) else cell)
+
+
+def _text(text: str) -> str:
+    return escape(printable(text))

@@ -1,0 +1,146 @@
+"""A report as a Word document, with equations that Word can edit."""
+
+from datetime import UTC, datetime
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import docx
+from docx.enum.style import WD_STYLE_TYPE
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
+from docx.shared import Inches, Mm, Pt, RGBColor
+
+from symcorr.expression.printing.notations import OMML, printable
+from symcorr.expression.printing.typesetting import Typesetter
+from symcorr.expression.tree import Node
+from symcorr.files import replacing
+from symcorr.reporting.document import (
+    Amount,
+    Block,
+    Bullets,
+    Cell,
+    Code,
+    Document,
+    Equations,
+    Heading,
+    Paragraph,
+    Picture,
+    Table,
+    Verdict,
+)
+
+_TYPESETTER = Typesetter(OMML)
+_NAVY, _GREY, _BLACK = RGBColor(0x1F, 0x3A, 0x5F), RGBColor(0x44, 0x44, 0x44), RGBColor(0, 0, 0)
+# Each style's size, the space before and after it (all in points), and its colour.
+_STYLES = {
+    "Normal": (10.5, 4, 6, _BLACK),
+    "Title": (20, 0, 10, _NAVY),
+    "Heading 1": (13, 16, 4, _NAVY),
+    "Caption": (9, 8, 4, _GREY),
+    "Verdict": (11, 6, 10, _BLACK),
+    "Cell": (9, 2, 2, _BLACK),
+    "Code": (8.5, 2, 6, _BLACK),
+}
+_TEXT_WIDTH_MM = 166
+_WHOLE_ON_A_PAGE = 20
+
+
+def write_word(document: Document, path: Path) -> None:
+    """Write the document as ``.docx``."""
+    word = _blank(printable(document.title))
+    for block in document.blocks:
+        _add(word, block, document)
+    with replacing(path) as draft:
+        word.save(str(draft))
+
+
+def _blank(title: str) -> Any:
+    word = docx.Document()
+    about = word.core_properties
+    about.title, about.author, about.comments = title[:255], "", ""
+    about.created = about.modified = datetime.now(UTC)
+    page = word.sections[0]
+    page.page_width, page.page_height = Mm(210), Mm(297)
+    page.left_margin = page.right_margin = Mm((210 - _TEXT_WIDTH_MM) / 2)
+    page.top_margin = page.bottom_margin = Mm(22)
+    for name in ("Verdict", "Cell", "Code"):
+        word.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH).base_style = word.styles["Normal"]
+    for name, (size, before, after, colour) in _STYLES.items():
+        font, spacing = word.styles[name].font, word.styles[name].paragraph_format
+        font.size, font.color.rgb = Pt(size), colour
+        spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(before), Pt(after), 1
+    word.styles["Normal"].font.name, word.styles["Code"].font.name = "Calibri", "Consolas"
+    word.styles["Verdict"].font.bold = True
+    word.styles["Caption"].font.bold, word.styles["Caption"].font.italic = False, True
+    footer = page.footer.paragraphs[0]
+    footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
+    footer._p.append(_xml("w:fldSimple", "<w:r><w:t>1</w:t></w:r>", 'w:instr="PAGE"'))
+    word.add_paragraph(title, "Title")
+    return word
+
+
+def _add(word: Any, block: Block, document: Document) -> None:
+    match block:
+        case Heading(text):
+            word.add_heading(printable(text))
+        case Paragraph(text):
+            paragraph = word.add_paragraph(printable(text))
+            paragraph.paragraph_format.keep_with_next = text.endswith(":")
+        case Verdict(text) | Code(text):
+            word.add_paragraph(printable(text), type(block).__name__)
+        case Bullets(items):
+            for item in items:
+                word.add_paragraph(printable(item), "List Bullet")
+        case Equations():
+            for line in block.lines(_TYPESETTER):
+                word.add_paragraph()._p.append(_xml("m:oMathPara", f"<m:oMath>{line}</m:oMath>"))
+        case Table():
+            caption = word.add_paragraph(printable(document.label(block)), "Caption")
+            caption.paragraph_format.keep_with_next = True
+            _add_table(word, block)
+        case Picture(_, caption, png, (inches, _)):
+            paragraph = word.add_paragraph()
+            paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER
+            paragraph.paragraph_format.keep_with_next = True
+            picture = paragraph.add_run().add_picture(BytesIO(png), width=Inches(inches))
+            picture._inline.docPr.set("descr", printable(caption))
+            word.add_paragraph(printable(document.label(block)), "Caption")
+
+
+def _add_table(word: Any, table: Table) -> None:
+    grid = word.add_table(0, len(table.header))
+    grid.autofit = False
+    rule = 'w:val="single" w:sz="4" w:color="B8BFC8"'
+    borders = "".join(f"<w:{side} {rule}/>" for side in ("top", "bottom", "insideH"))
+    grid._tbl.tblPr.insert_element_before(_xml("w:tblBorders", borders), "w:tblLayout")
+    for column, share in zip(grid.columns, table.shares(), strict=True):
+        column.width = Mm(share * _TEXT_WIDTH_MM)
+    style, numeric = word.styles["Cell"].style_id, table.numeric()
+    held = len(table.rows) if len(table.rows) <= _WHOLE_ON_A_PAGE else 2
+    for number, cells in enumerate([table.header, *table.rows]):
+        row = grid.add_row()
+        for flag in ["w:cantSplit", "w:tblHeader"] if number == 0 else ["w:cantSplit"]:
+            row._tr.get_or_add_trPr().append(_xml(flag))
+        for place, cell, right in zip(row.cells, cells, numeric, strict=True):
+            paragraph = place.paragraphs[0]
+            # By its id: python-docx would search the styles again for each cell.
+            paragraph._p.style = style
+            paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT if right else WD_ALIGN_PARAGRAPH.LEFT
+            paragraph.paragraph_format.keep_with_next = number < held
+            _fill(paragraph, cell, bold=number == 0)
+
+
+def _fill(paragraph: Any, cell: Cell, *, bold: bool) -> None:
+    if isinstance(cell, Node):
+        left = '<m:oMathParaPr><m:jc m:val="left"/></m:oMathParaPr>'
+        paragraph._p.append(
+            _xml("m:oMathPara", f"{left}<m:oMath>{_TYPESETTER.sum(cell)}</m:oMath>")
+        )
+    else:
+        paragraph.add_run(printable(cell.text if isinstance(cell, Amount) else cell)).bold = bold
+
+
+def _xml(tag: str, inner: str = "", attributes: str = "") -> Any:
+    return parse_xml(f"<{tag} {nsdecls('m', 'w')} {attributes}>{inner}</{tag}>")

@@ -1,0 +1,103 @@
+"""A report as an Excel workbook: the live calculator, if there is an equation, and the text."""
+
+from io import BytesIO
+from math import ceil
+from pathlib import Path
+
+from xlsxwriter import Workbook
+
+from symcorr.expression.printing.notations import TEXT, printable
+from symcorr.expression.printing.typesetting import Typesetter
+from symcorr.expression.tree import Node
+from symcorr.files import replacing
+from symcorr.models.equation import Equation
+from symcorr.reporting.calculator import add_calculator
+from symcorr.reporting.document import (
+    TABLE_WIDTH,
+    Amount,
+    Block,
+    Bullets,
+    Code,
+    Document,
+    Equations,
+    Heading,
+    Paragraph,
+    Picture,
+    Table,
+    Verdict,
+)
+from symcorr.reporting.sheets import Book, Sheet
+
+_TYPESETTER = Typesetter(TEXT)
+_WIDTHS = (36, 22, 22, 22, 22)
+_ROWS_AN_INCH = 4.8
+_LONG = 40
+
+
+def write_workbook(document: Document, equation: Equation | None, path: Path) -> None:
+    """Write the document as ``.xlsx``. A long or wide table gets a sheet of its own."""
+    content = BytesIO()
+    with Workbook(content, {"in_memory": True}) as workbook:
+        workbook.set_properties({"title": printable(document.title)})
+        book = Book(workbook)
+        if equation:
+            add_calculator(book, equation, document.title)
+        sheet = book.sheet("Report", _WIDTHS)
+        sheet.prose(document.title, "title")
+        if not equation:
+            sheet.prose("This model has no formula, so the workbook has no calculator.")
+        for block in document.blocks:
+            _add(sheet, block, document)
+    with replacing(path) as draft:
+        draft.write_bytes(content.getvalue())
+
+
+def _add(sheet: Sheet, block: Block, document: Document) -> None:
+    match block:
+        case Heading(text):
+            sheet.row += 1
+            sheet.prose(text, "heading")
+        case Paragraph(text) | Code(text):
+            sheet.prose(text)
+        case Verdict(text):
+            sheet.prose(text, "verdict")
+        case Bullets(items):
+            for item in items:
+                sheet.prose(f"• {item}")
+        case Equations():
+            for line in block.lines(_TYPESETTER):
+                sheet.prose(line)
+        case Table() if len(block.rows) > _LONG or len(block.header) > len(_WIDTHS):
+            name = block.name.title()
+            sheet.prose(f"{document.label(block)} See the sheet {name}.", "caption")
+            own = sheet.book.sheet(name, [1.6 * TABLE_WIDTH * share for share in block.shares()])
+            _add_table(own, block)
+            own.sheet.freeze_panes(1, 0)
+            own.sheet.repeat_rows(0)
+            own.sheet.autofilter(0, 0, len(block.rows), len(block.header) - 1)
+        case Table():
+            sheet.prose(document.label(block), "caption")
+            _add_table(sheet, block)
+            sheet.row += 1
+        case Picture(name, caption, png, (_, height)):
+            options = {"image_data": BytesIO(png), "description": printable(caption)}
+            sheet.sheet.insert_image(sheet.row, 0, f"{name}.png", options)
+            sheet.row += ceil(height * _ROWS_AN_INCH) + 1
+            sheet.prose(document.label(block), "caption")
+
+
+def _add_table(sheet: Sheet, table: Table) -> None:
+    sheet.header(table.header)
+    for row in table.rows:
+        cells = [_TYPESETTER.sum(cell) if isinstance(cell, Node) else cell for cell in row]
+        for place, cell in enumerate(cells):
+            if isinstance(cell, Amount):
+                sheet.put(place, cell.value, shown=_number_format(cell.text))
+        sheet.line([None if isinstance(cell, Amount) else cell for cell in cells])
+
+
+def _number_format(text: str) -> str:
+    """The format that shows a value with as many figures as this text has."""
+    mantissa, e, _ = text.partition("e")
+    decimals = len(mantissa.partition(".")[2])
+    return f"0{'.' * bool(decimals)}{'0' * decimals}{'E+00' * bool(e)}"
