@@ -230,14 +230,14 @@ def _readings(name: str) -> list[str]:
     if is_derived(name):
         return [whole]
     readings = [whole, _CHINESE_QUALIFIERS.sub("", whole), whole.removesuffix("pc")]
-    readings += ["".join(parts[i:]) for i in range(1, len(parts)) if _QUALIFIERS >= {*parts[:i]}]
+    readings += ["".join(parts[i:]) for i in range(1, len(parts)) if {*parts[:i]} <= _QUALIFIERS]
     core = [part for part in parts if part not in _QUALIFIERS]
     # A symbol keeps its case: T_mean is a temperature, and Cr content is no rate.
     readings += [part for part in re.findall(r"[^\W_]+", name) if [part.casefold()] == core]
     if len("".join(core)) > 1:
         readings.append("".join(core))
     # A long name survives other words around it: "zinc corrosion rate", "mass loss of steel".
-    head = re.split(r" (?:of|for|in|at|after) ", " ".join(parts))[0].split()
+    head = re.split(r" (?:of|for|in|at|after) |(?<=deposition) ", " ".join(parts))[0].split()
     endings = ("".join(head[start:]) for start in range(len(head)))
     return readings + [
         end for end in endings if len(end) >= 8 and end in _PLAIN and end not in _VAGUE

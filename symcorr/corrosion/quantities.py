@@ -12,9 +12,10 @@ class Quantity:
     Attributes
     ----------
     name : str
-        Its key in `QUANTITIES`. A column with this header is always taken for this quantity.
+        Its key in `QUANTITIES`.
     label, symbol : str
-        How it is written in a sentence and in a formula.
+        How it is written in a sentence and in a formula. As a header, the label is always
+        recognised.
     unit : str
         The standard unit; empty for a pure number.
     low, high : float

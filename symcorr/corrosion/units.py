@@ -22,7 +22,7 @@ _FAMILIES: tuple[dict[str, float], ...] = (
     {"y": 8760, "month": 730, "week": 168, "d": 24, "h": 1, "min": 1 / 60, "s": 1 / 3600},
     {"°C": 1, "K": 1, "°F": 5 / 9},
     {"%": 1, "fraction": 100, "wt%": 1},
-    {"h/y": 1, "d/y": 24, "%": 87.6, "fraction": 8760, "h": 1},
+    {"h/y": 1, "fraction": 8760, "%": 87.6, "d/y": 24, "h": 1},
     {"mg/(m²·d)": 1, "mg/(dm²·d)": 100, "g/(m²·d)": 1e3, "g/(m²·y)": 1e3 / 365, "g/(m²·h)": 24e3}
     | {"mg/(cm²·d)": 1e4, "mg/(cm²·h)": 24e4},
     {"mm/y": 1, "µm/y": 1e-3, "nm/y": 1e-6, "mpy": 0.0254, "in/y": 25.4, "mm/d": 365}
@@ -90,7 +90,6 @@ _OTHER_SPELLINGS = {
     "h/y": "h/a",
     "g/(m²·y)": "g/m2/a",
     "mg/(dm²·d)": "mdd mg/100cm2/d",
-    "mg/(m²·d)": "mg/d/m2",
     "g/cm³": "g/cc g/mL",
     "ppm": "ppmw ppmv",
     "‰": "ppt psu",
@@ -108,6 +107,8 @@ def _key(text: str) -> str:
     text = re.sub(r"[-−]1(?!\d)|(?<![a-z])per(?![a-z])", "", text)
     for pattern, short in _WORDS.items():
         text = re.sub(pattern, short, text)
+    # Per day and m² is not per dm².
+    text = re.sub(r"(?<![a-z])d[\W_]+m\W?2", "m2d", text)
     return re.sub(r"[^\w%‰]|_", "", text)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -39,12 +39,17 @@ def replaced(cells: pd.DataFrame, changes: Mapping[str, object]) -> tuple[pd.Dat
     notes = []
     for old, value in changes.items():
         new = "" if pd.isna(value) else str(value)
-        after = cells.map(
-            lambda cell, old=old, new=new: cell.replace(old, new) if isinstance(cell, str) else cell
-        ).astype(object)
+        # Never cut into a number: replacing ">80" leaves ">800" alone.
+        before = r"(?<![\d.,])" * old[0].isdigit()
+        pattern = re.compile(before + re.escape(old) + r"(?![.,]?\d)" * old[-1].isdigit())
+        after = cells.map(partial(_exchanged, pattern, new)).astype(object)
         notes.append(f"Replaced {old!r} with {new!r} in {(after != cells).sum().sum():,} cells.")
         cells = after
     return cells, notes
+
+
+def _exchanged(pattern: re.Pattern[str], new: str, cell: str | float) -> str | float:
+    return new.join(pattern.split(cell)).strip() if isinstance(cell, str) else cell
 
 
 def interpret(
@@ -115,8 +120,8 @@ class _Column:
             return False
         marked = sum(self.counts[word] for word in self.words if is_marked_number(word))
         numbers = marked + sum(self.counts[cell] for cell in self.numerals)
-        words = sum(self.counts[word] for word in self.words) - marked
-        return not words or numbers > (0 if measured else words)
+        words = sum(self.counts[w] for w in self.words if not _NO_RESULT.fullmatch(w)) - marked
+        return not self.words or numbers > (0 if measured else words)
 
     @cached_property
     def marks(self) -> set[str]:

@@ -23,7 +23,7 @@ from symcorr.table.frames import (
     spelling_key,
     with_text_headers,
 )
-from symcorr.table.labels import NOMINAL, is_measured, names_things
+from symcorr.table.labels import NOMINAL, is_measured, names_place, names_things
 from symcorr.table.recognition import recognise
 
 
@@ -64,7 +64,7 @@ class Column:
     def over(self, values: pd.Series) -> "Column":
         """The same column, with the levels or the range of these values."""
         if self.levels:
-            return replace(self, levels=_levels(values))
+            return replace(self, levels=levels_of(values))
         numbers = as_numbers(values)
         return replace(self, low=float(numbers.min()), high=float(numbers.max()))
 
@@ -88,12 +88,12 @@ def _describe(values: pd.Series, quantity: Quantity | None, unit: str | None) ->
     if not is_category(values, quantity, unit):
         return Column(name, quantity, unit).over(values)
     nominal = quantity is not None and quantity.name in NOMINAL
-    return Column(name, quantity if nominal else None, None, _levels(values))
+    return Column(name, quantity if nominal else None, None, levels_of(values))
 
 
 def is_category(values: pd.Series, quantity: Quantity | None, unit: str | None) -> bool:
     """Whether a column's cells are names. A few words among numbers do not make them so."""
-    if isinstance(values.dtype, pd.CategoricalDtype):
+    if isinstance(values.dtype, pd.CategoricalDtype) or names_place(str(values.name)):
         return True
     if pd.api.types.infer_dtype(values) == "boolean":
         return True
@@ -106,7 +106,7 @@ def is_category(values: pd.Series, quantity: Quantity | None, unit: str | None) 
     return numbers.empty if measured else 2 * len(numbers) <= as_labels(values).count()
 
 
-def _levels(values: pd.Series) -> tuple[str, ...]:
+def levels_of(values: pd.Series) -> tuple[str, ...]:
     """The levels in their commonest spellings. Those of a pandas category are kept as they are."""
     spellings = as_labels(values).value_counts().index.tolist()
     if not isinstance(values.dtype, pd.CategoricalDtype):
@@ -150,13 +150,17 @@ def _with_near_matches(frame: pd.DataFrame, wanted: list[Column]) -> pd.DataFram
     capitals = all(header == header.upper() for header in found)
     supplied = {}
     for column in wanted:
-        if column.name not in frame.columns and len(near := spare[_core(column.name)]) == 1:
-            other = Column(near[0], *found[near[0]])
-            # Case is all that tells T from t, and CR from Cr.
-            same_name = split_header(other.name)[0] == split_header(column.name)[0]
-            agreed = column.quantity is not None and other.quantity == column.quantity
-            if same_name or agreed or capitals or len(_core(other.name)) > 2:
-                supplied[column.name] = _in_unit_of(column, frame[other.name], other.unit)
+        # Case is all that tells T from t, and CR from Cr.
+        near = [
+            header
+            for header in spare[_core(column.name)]
+            if split_header(header)[0] == split_header(column.name)[0]
+            or (column.quantity and found[header][0] == column.quantity)
+            or capitals
+            or len(_core(header)) > 2
+        ]
+        if column.name not in frame.columns and len(near) == 1:
+            supplied[column.name] = _in_unit_of(column, frame[near[0]], found[near[0]][1])
     return frame.assign(**{name: each.array for name, each in supplied.items() if each is not None})
 
 

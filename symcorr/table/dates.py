@@ -61,7 +61,8 @@ def _dates(cells: pd.Series, month_first: str) -> pd.Series:
     dates = pd.to_datetime(text, format="mixed", errors="coerce", utc=True)
     if (wrong := (dates.isna() & cells.notna()).to_numpy()).any():
         raise DataError(
-            f"Column {cells.name!r} has impossible dates in {rows(cells.index[wrong])}. Correct them."
+            f"Column {cells.name!r} has impossible dates in {rows(cells.index[wrong])}. "
+            "Correct those cells."
         )
     return dates
 

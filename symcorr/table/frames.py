@@ -13,10 +13,10 @@ from symcorr.errors import DataError, listing
 #: The name of an index that holds a file's own row numbers.
 FILE_ROW = "row"
 
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     r"(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d\d){1,2}"
-    r"|(?:\d\d?[- ])?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?(?: \d\d?,?)?[- ]\d{2,4}"
-    r")(?:[ T]\d\d?:\d\d.*)?",
+    rf"|(?:\d\d?[- ])?{_MONTH}(?: \d\d?,?)?[- ]\d{{2,4}})(?:[ T]\d\d?:\d\d.*)?",
     re.IGNORECASE,
 )
 # The days that spreadsheets count for 1927 to 2119.

@@ -4,7 +4,9 @@ import re
 from collections import Counter
 from itertools import accumulate
 
+from symcorr.corrosion.names import meanings
 from symcorr.corrosion.units import canonical, split_header
+from symcorr.table.labels import names_things
 from symcorr.table.numerals import is_gap
 
 _STATISTIC = re.compile(r"(?i)(avg|ave|average|mean|max|min|sd|se|std|value)\b\W*")
@@ -15,6 +17,11 @@ def unit_in(text: str) -> str | None:
     bare = re.sub(r"^[(\[](.*)[)\]]$", r"\1", text)
     known = canonical(split_header(f"x ({bare})")[1] or "")
     return bare if known or bare != text or re.fullmatch(r"[^\s/]{1,6}/\S{1,8}", text) else None
+
+
+def is_familiar(text: str) -> bool:
+    """Whether a cell is a name that headers often have."""
+    return bool(text) and (bool(meanings(split_header(text)[0])) or names_things(text))
 
 
 def is_units(row: list[str]) -> bool:
@@ -59,7 +66,8 @@ def _stacked(upper: list[str], lower: list[str]) -> list[str]:
             name, unit = split_header(group)
             names.append(f"{name} {text} ({unit})" if unit else f"{group} {text}")
         elif alone and wrapped:
-            names.append(f"{own} {text}")
+            is_symbol = len(text) <= 4 and is_familiar(own) and not is_familiar(f"{own} {text}")
+            names.append(own if is_symbol else f"{own} {text}")
         else:
             names.append(f"{text} ({unit})" if unit and not split_header(text)[1] else text)
     return names

@@ -32,6 +32,11 @@ def names_site(header: str) -> bool:
     return bool(_SITE.fullmatch("".join(words(header))))
 
 
+def names_place(header: str) -> bool:
+    """Whether a site's header is that of a place, whatever its cells look like."""
+    return names_site(header) and bool(re.search("(?i)site|station|cml|tml", header))
+
+
 def names_specimen(header: str) -> bool:
     """Whether a site's header is that of a specimen, of which one place may have many."""
     return bool(re.search(_SPECIMEN, header, re.IGNORECASE))

@@ -20,7 +20,6 @@ _SUMMARY = re.compile(
     r"(?i)((grand |sub-? ?)?totals?|sum|mean|average|avg|median|min(imum)?|max(imum)?|count"
     r"|st(andar)?d?\.? ?dev(iation)?|std|sd|summe|mittelwert|合计|总计|平均值?)[.:]?"
 )
-_LAST_ROWS = 8
 
 Places = NDArray[np.intp]
 
@@ -123,7 +122,7 @@ class _Block:
         if not full.size or not (below := below[below > full[0]]).size:
             return None
         candidates = [row for row in full[full < below[0]] if row == full[0] or not self.units(row)]
-        names = max(reversed(candidates), key=lambda row: words[row])
+        names = max(reversed(candidates), key=lambda row: (words[row], self.familiar(row)))
         if not self.numeric[self.kind[names] == WORD].sum() >= self.numeric.sum() / 2:
             return None
         top = (
@@ -134,8 +133,12 @@ class _Block:
             last += 1
         return [row for row in range(top, last + 1) if row >= names or self.heads(row, names)]
 
+    def familiar(self, row: int) -> int:
+        return sum(map(headers.is_familiar, self.text(row)))
+
     def units(self, row: int) -> bool:
-        return headers.is_units(self.text(row))
+        labelled = (self.kind[row] == WORD).any() and not self.misplaced[row]
+        return not labelled and headers.is_units(self.text(row))
 
     def continues_header(self, row: int) -> bool:
         if not self.filled[row] or self.numbers[row]:
@@ -167,11 +170,10 @@ class _Block:
             return False
         ours = self.is_data & self.wide
         ours[: self.header[-1] + 1] = False
-        theirs = other.filled[: np.flatnonzero(ours)[-1] + 1] > 0
         alike = {*self.text(self.header[-1])} & {*other.text(self.header[-1])} & {*self.names}
         longer = other.numbers[self.header[-1] + 1 :][self.filled[self.header[-1] + 1 :] == 0].any()
-        covered = theirs[ours[: len(theirs)]]
-        complete = covered.all() if other.substantial else covered.mean() > 0.8
+        covered = other.filled[ours] > 0
+        complete = covered.all() if other.substantial else covered.sum() >= 0.8 * covered.size
         return bool(complete and not longer and not alike - {""})
 
     def read(self) -> Found:
@@ -187,6 +189,8 @@ class _Block:
             skipped[why] = test(body) if body.size else body
             body = np.setdiff1d(body, skipped[why], assume_unique=True)
         notes = [f"Skipped {rows(_numbered(at))}: {why}." for why, at in skipped.items() if at.size]
+        if len(self.header) > 1:
+            notes.insert(0, f"Joined {rows(_numbered(np.array(self.header)))} into the header.")
         return Found(self.frame(body), notes, self.substantial)
 
     def repeats_header(self, body: Places) -> Places:
@@ -200,12 +204,12 @@ class _Block:
         found = []
         for place in np.flatnonzero((self.kind[body] == WORD).any(axis=0)):
             cells = self.sheet.cells[body, self.columns[place]]
-            for word in pd.unique(cells[self.kind[body, place] == WORD]):
-                if _SUMMARY.fullmatch(word):
-                    at = body[cells == word]
-                    closing = len(at) == 1 and at[0] in body[-_LAST_ROWS:]
-                    if closing or self.numeric[place] or (self.filled[at] < self.usual_width).all():
-                        found.extend(at)
+            words = pd.unique(cells[self.kind[body, place] == WORD])
+            hit = pd.Index(cells).isin([word for word in words if _SUMMARY.fullmatch(word)])
+            at, data = body[hit], body[~hit & self.is_data[body] & self.wide[body]]
+            closing = data.size and (at > data[-1]).all() and len({*cells[hit]}) == len(at)
+            if closing or self.numeric[place] or (self.filled[at] < self.usual_width).all():
+                found.extend(at)
         return np.unique(np.array(found, dtype=np.intp))
 
     def is_note(self, body: Places) -> Places:
@@ -241,7 +245,7 @@ class _Block:
     def frame(self, body: Places) -> pd.DataFrame:
         filled = self.kind[body] != BLANK
         named = np.array([bool(name) for name in self.names])
-        self.refuse_ragged(body, filled, np.flatnonzero(named)[-1])
+        self.refuse_ragged(body, np.flatnonzero(named)[-1])
         kept = np.flatnonzero(named | filled.any(axis=0))
         letters = [column_letters(self.columns[place] + 1) for place in kept]
         names = pd.Index(
@@ -259,17 +263,19 @@ class _Block:
         cells = self.sheet.cells[np.ix_(body, self.columns[kept])]
         return pd.DataFrame(cells, _numbered(body), names, dtype=object)
 
-    def refuse_ragged(self, body: Places, filled: NDArray[np.bool_], last_named: int) -> None:
+    def refuse_ragged(self, body: Places, last_named: int) -> None:
         """In a text file, a cell too many or too few shifts every cell after it."""
-        if self.sheet.separator is None:
+        if (separator := self.sheet.separator) is None:
             return
-        ragged = filled[:, last_named + 1 :].any(axis=1)
-        if self.sheet.separator == " ":
-            ragged |= ~filled[:, last_named]
+        beyond = self.kind[body, last_named + 1 :]
+        # Words after a last column of numbers cannot have been pushed out of it: they are remarks.
+        ragged = (beyond == NUMBER if self.numeric[last_named] else beyond != BLANK).any(axis=1)
+        if separator == " ":
+            ragged |= self.kind[body, last_named] == BLANK
         if ragged.any():
             raise DataError(
                 f"the cells of {rows(_numbered(body[ragged]))} do not match the header's "
-                f"{last_named + 1} names. Look for a stray {self.sheet.separator!r} or a missing name."
+                f"{last_named + 1} names. Look for a stray {separator!r} or a missing name."
             )
 
 

@@ -18,8 +18,10 @@ _NUMERAL = re.compile(
     r"(?: ?(?:[eE] ?|[x×*·] ?10\^?(?=[-+\d]))(?P<exponent>[-+]?\d{1,3}))?"
     r"(?P<scatter> ?(?:±|\+/-) ?[\d.,]+)?(?P<gap> ?)(?P<unit>(?:[^\W\d]|[%°‰])\S*)?"
 )
-# A number with a stray mark beside it: ?0.71, (0.71), 0.71-, 0.71*.
-_MARKED = re.compile(r"[^\w#]{0,2}\d[\d.,]*(?:[eE][-+]?\d+|\^\d)?\W{0,2}")
+# A number with a stray mark beside it: ?0.71, (0.71), 0.71-, 0.71*; but not a date.
+_MARKED = re.compile(
+    r"[^\w#]{0,2}(?!\d\d?\.\d\d?\.\d{2,4}$|\d{4}\.\d\d?\.\d\d?$)\d[\d.,]*(?:[eE][-+]?\d+|\^\d)?\W{0,2}"
+)
 _STYLES = {
     ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[, ']\d{3})+)(?:\.\d*)?"),
     ",": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[. ']\d{3})+)(?:,\d+)?"),

@@ -1,6 +1,5 @@
 """From a user's table to a problem that can be fitted, with every decision noted."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,15 +8,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from symcorr.errors import DataError, listing, unknown
+from symcorr.errors import DataError
 from symcorr.files import PathLike
-from symcorr.table import roles
-from symcorr.table.columns import Column, conform, describe
+from symcorr.table.columns import Column, conform
 from symcorr.table.dates import with_exposure_time
-from symcorr.table.frames import as_labels, header_text, require_distinct, require_numbers, rows
+from symcorr.table.frames import header_text, require_distinct
 from symcorr.table.labels import names_site
 from symcorr.table.origin import Source, notes_of, source_of
 from symcorr.table.reading import as_frame
+from symcorr.table.selection import Selection
 from symcorr.table.sites import Sites, find_sites, given_sites
 
 FEWEST_ROWS = 6
@@ -123,190 +122,62 @@ def understand(
         raise DataError("The table has no rows. Check the file, or the filter that made it.")
     require_distinct(frame.columns)
     frame, derived = with_exposure_time(frame)
-    table = _Table(frame, notes + derived)
-    table.choose_target(target)
-    named = table.names(keep) + (table.names(inputs) if inputs is not None else [])
-    table.choose_inputs(named, only=inputs is not None, groups=groups)
-    table.drop_gaps(named, fewest_rows)
-    table.drop_constants(named)
-    return table.problem(groups, source)
+    chosen = Selection(frame, target)
+    named = chosen.names(() if inputs is None else inputs) + chosen.names(keep)
+    grouping = header_text(groups) if pd.api.types.is_scalar(groups) else None
+    chosen.choose_inputs(named, inputs is not None, grouping)
+    chosen.drop_gaps(fewest_rows)
+    chosen.drop_constants()
+    return _problem(chosen, groups, notes + derived, source)
 
 
-class _Table:
-    """A table on its way to being a `Problem`."""
-
-    def __init__(self, frame: pd.DataFrame, notes: list[str]) -> None:
-        self.frame = frame
-        self.notes = notes
-        self._cells: dict[str, pd.Series] = {}
-        self.columns = describe(frame)
-        self.used = np.ones(len(frame), dtype=bool)
-        self.left_out: dict[str, list[str]] = defaultdict(list)
-
-    def names(self, headers: Iterable[Hashable]) -> list[str]:
-        """The columns that the user named, which must exist."""
-        several = isinstance(headers, Iterable) and not isinstance(headers, str)
-        names = [header_text(header) for header in (headers if several else [headers])]
-        for name in names:
-            if name not in self.columns:
-                raise unknown("column", name, self.columns)
-        return names
-
-    def cells(self, name: str) -> pd.Series:
-        """A column's cells, as labels or as floats."""
-        if name not in self._cells:
-            read = as_labels if self.columns[name].levels else require_numbers
-            self._cells[name] = read(self.frame[name])
-        return self._cells[name]
-
-    def choose_target(self, target: Hashable | None) -> None:
-        if target is None:
-            target = roles.find_target(self.columns)
-            self.notes.append(f"The target is {target!r}, the only column named like one.")
-        self.target = self.columns[self.names([target])[0]]
-        if self.target.holds("pitting") and self.frame[self.target.name].nunique() <= 2:
-            levels = as_labels(self.frame[self.target.name]).dropna().unique()
-            self.target = Column(self.target.name, self.target.quantity, None, (*sorted(levels),))
-        if len({level.casefold() for level in self.target.levels}) > 2:
-            raise DataError(
-                f"The target {self.target.name!r} must hold numbers or two labels, but has "
-                f"{listing(map(repr, self.target.levels), most=5)}. Correct it, or choose another."
-            )
-
-    def choose_inputs(self, named: list[str], only: bool, groups: Any) -> None:
-        if self.target.name in named:
-            raise DataError(f"{self.target.name!r} is the target, so it cannot be an input too.")
-        grouping = groups if isinstance(groups, str) else None
-        reasons = {
-            name: roles.reason_to_leave_out(column, self.frame[name], self.target)
-            for name, column in self.columns.items()
-            if name not in (self.target.name, grouping)
-        }
-        self.conditions = [name for name, reason in reasons.items() if not reason]
-        if only:
-            self.inputs = list(dict.fromkeys(named))
-            return
-        self.inputs = [name for name in self.columns if name in named or name in self.conditions]
-        for name, reason in reasons.items():
-            if reason and name not in named:
-                self.left_out[reason].append(name)
-        restated = roles.repeats([self.columns[name] for name in self.inputs], self.frame)
-        for name, earlier in restated.items():
-            if name not in named:
-                self.leave_out([name], f"{earlier!r} in another unit")
-
-    def leave_out(self, names: list[str], reason: str) -> None:
-        self.inputs = [name for name in self.inputs if name not in names]
-        self.conditions = [name for name in self.conditions if name not in names]
-        self.left_out[reason] += names
-
-    def drop_gaps(self, named: list[str], fewest_rows: int) -> None:
-        names = [self.target.name, *self.inputs]
-        gaps = pd.DataFrame({name: self.cells(name).isna().to_numpy() for name in names})
-        times = [name for name in self.inputs if self.columns[name].holds("exposure_time")]
-        needed = [self.target.name, *named, *(name for name in times if gaps[name].mean() < 0.5)]
-        given_up = roles.too_empty(gaps, needed)
-        self.leave_out(given_up, "too many gaps")
-        gaps = gaps.drop(columns=given_up)
-        self.used = ~gaps.any(axis="columns").to_numpy()
-        lost = ""
-        if not self.used.all():
-            lost = (
-                f"Left out {(~self.used).sum():,} of {len(gaps):,} rows for gaps in "
-                f"{listing(map(repr, gaps.columns[gaps.any()]))}: "
-                f"{rows(self.frame.index[~self.used])}."
-            )
-            self.notes.append(lost)
-        if self.used.sum() < fewest_rows:
-            raise DataError(
-                f"Too few rows to fit {self.target.name!r}: {self.used.sum()}, and at least "
-                f"{fewest_rows} are needed. {lost} Add measurements.".replace("  ", " ")
-            )
-
-    def drop_constants(self, named: list[str]) -> None:
-        if self.is_constant(self.target.name):
-            raise DataError(
-                f"The target {self.target.name!r} is {self.cells(self.target.name)[self.used].iloc[0]}"
-                " in every row, so there is nothing to explain. Choose another with target=."
-            )
-        free = [name for name in self.inputs if name not in named]
-        self.leave_out([name for name in free if self.is_constant(name)], "constant")
-        if not self.inputs:
-            raise DataError(
-                f"No column is left to predict {self.target.name!r} from. "
-                f"{' '.join([*self.omissions(), 'Add one, or name one with inputs=.'])}"
-            )
-
-    def is_constant(self, name: str) -> bool:
-        values = self.cells(name).to_numpy()[self.used]
-        return bool((values == values[0]).all())
-
-    def omissions(self) -> list[str]:
-        return [
-            f"Left out {listing(map(repr, names))}: {reason}."
-            for reason, names in self.left_out.items()
-            if names
-        ]
-
-    def problem(self, groups: Any, source: Source) -> Problem:
-        frame = self.frame if self.used.all() else self.frame[self.used]
-        columns = {
-            name: column if frame is self.frame else column.over(frame[name])
-            for name, column in self.columns.items()
-        }
-        inputs = {name: columns[name] for name in self.inputs}
-        X = conform(frame, inputs)
-        y = frame[self.target.name]
-        y = y if self.target.levels else require_numbers(y)
-        target = self.target.over(y)
-        sites = self.sites(groups, X, columns)
-        for names in self.left_out.values():
-            names[:] = [name for name in names if name != sites.name]
-        notes = (*self.notes, *self.omissions(), sites.note, *self.readings([target], inputs))
-        constants = {
+def _problem(chosen: Selection, groups: Any, notes: list[str], source: Source) -> Problem:
+    frame, columns = chosen.frame, chosen.columns
+    if not chosen.used.all():
+        frame = frame[chosen.used]
+        columns = {name: column.over(frame[name]) for name, column in columns.items()}
+    inputs = {name: columns[name] for name in chosen.inputs}
+    X = conform(frame, inputs)
+    y = frame[chosen.target.name] if chosen.target.levels else chosen.cells(chosen.target.name)
+    sites = _sites(chosen, groups, X, columns)
+    notes = [*notes, *chosen.notes, *chosen.omissions(but=sites.name), sites.note]
+    return Problem(
+        X=X,
+        y=y,
+        sites=sites.codes,
+        site_name=sites.name,
+        series_time=sites.series_time,
+        target=chosen.target.over(y),
+        inputs=inputs,
+        notes=(*notes, *chosen.readings(inputs)),
+        source=source,
+        constants={
             name: column
             for name, column in columns.items()
             if column.low == column.high and name not in inputs and frame[name].notna().all()
+        },
+    )
+
+
+def _sites(chosen: Selection, groups: Any, X: pd.DataFrame, columns: dict[str, Column]) -> Sites:
+    frame, used = chosen.frame, chosen.used
+    if groups is None:
+        return Sites(np.arange(len(X)), "Each row counts as its own site, as asked.")
+    if isinstance(groups, str) and groups == "auto":
+        # Conditions that the user did not choose as inputs still tell the sites apart.
+        others = {
+            name: frame[name].to_numpy()[used]
+            for name in chosen.conditions
+            if name not in X and columns[name].low < columns[name].high
+            if not columns[name].holds("exposure_time")
         }
-        series_time = sites.series_time if sites.series_time in inputs else None
-        return Problem(
-            X, y, sites.codes, sites.name, series_time, target, inputs, notes, source, constants
+        labels = [name for name, column in columns.items() if column.levels and names_site(name)]
+        return find_sites(X.assign(**others), columns, frame.loc[used, labels])
+    if pd.api.types.is_scalar(groups):
+        return given_sites(frame[chosen.names(groups)[0]][used])
+    if np.shape(groups) != (len(frame),):
+        raise DataError(
+            f"groups= must be one column's name, or a label for each of the {len(frame):,} rows; "
+            f"it has {np.size(groups):,} items."
         )
-
-    def readings(self, targets: list[Column], inputs: dict[str, Column]) -> list[str]:
-        """Notes on the categories, and on the names that could have meant something else."""
-        read = [
-            f"{column.name!r} as {column.quantity.label}"
-            for column in (*targets, *inputs.values())
-            if column.quantity and roles.is_a_guess(column)
-        ]
-        categories = []
-        for name, column in inputs.items():
-            if column.levels:
-                merged = sorted({*self.cells(name)[self.used].unique()} - {*column.levels})
-                respelt = f"; {listing(map(repr, merged), 3)} respelt" if merged else ""
-                categories.append(f"{name!r} ({len(column.levels)} levels{respelt})")
-        lists = (("Read", read), ("Categories:", categories))
-        return [f"{lead} {listing(items, most=30)}." for lead, items in lists if items]
-
-    def sites(self, groups: Any, X: pd.DataFrame, columns: dict[str, Column]) -> Sites:
-        if groups is None:
-            return Sites(np.arange(len(X)), "Each row counts as its own site, as asked.")
-        if isinstance(groups, str) and groups == "auto":
-            # Conditions that the user did not choose as inputs still tell the sites apart.
-            unused = [
-                name
-                for name in self.conditions
-                if name not in X and columns[name].low < columns[name].high
-            ]
-            conditions = X.assign(**{n: self.frame[n].to_numpy()[self.used] for n in unused})
-            labels = [name for name, each in columns.items() if each.levels and names_site(name)]
-            return find_sites(conditions, columns, self.frame.loc[self.used, labels])
-        if np.ndim(groups) == 0:
-            return given_sites(self.frame[self.names([groups])[0]][self.used])
-        if np.shape(groups) != (len(self.frame),):
-            raise DataError(
-                f"groups= must be one column's name, or a label for each of the "
-                f"{len(self.frame):,} rows; it has {len(groups):,} items."
-            )
-        return given_sites(pd.Series(np.asarray(groups), index=self.frame.index)[self.used])
+    return given_sites(pd.Series(np.asarray(groups), index=frame.index)[used])

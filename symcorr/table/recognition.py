@@ -42,9 +42,9 @@ def recognise(frame: pd.DataFrame) -> dict[str, tuple[Quantity | None, str | Non
 
 def _leans(header: str) -> bool:
     """Whether a header's meaning rests on what the other columns are not."""
-    name, unit = split_header(header)
+    name, _ = split_header(header)
     kinds = {kind for _, kind in meanings(name)}
-    return not kinds.isdisjoint(_STRICT) or (name == "t" and unit is None)
+    return not kinds.isdisjoint(_STRICT) or name == "t"
 
 
 def _settings(quantities: Iterable[Quantity], names: set[str]) -> set[str]:
@@ -83,10 +83,6 @@ def _settings(quantities: Iterable[Quantity], names: set[str]) -> set[str]:
 def _quantity(
     name: str, unit: str | None, values: pd.Series, settings: set[str]
 ) -> Quantity | None:
-    if name in QUANTITIES and name != "chloride":
-        exact = QUANTITIES[name]
-        if unit is None or unit in units_of(exact):
-            return _or_calendar(exact, name, unit, values)
     options = [(QUANTITIES[quantity], kind) for quantity, kind in meanings(name)]
     if unit is None:
         choices = [q for q, kind in options if kind in settings and _could_be(q, kind, values)]
@@ -114,7 +110,7 @@ def _or_calendar(quantity: Quantity, name: str, unit: str | None, values: pd.Ser
     dated = (
         quantity.name == "exposure_time"
         and unit in (None, "y")
-        and name != quantity.name
+        and words(name) != words(quantity.label)
         and year.low <= (numbers := as_numbers(values)).min() <= numbers.max() <= year.high
     )
     return year if dated else quantity

@@ -52,7 +52,7 @@ def reason_to_leave_out(column: Column, values: pd.Series, target: Column) -> st
     if values.isna().all():
         return "empty"
     if is_dates(values):
-        return "dates"
+        return "dates; a start and an end date would give the exposure time"
     if is_label(column):
         return "labels, not measurements"
     if _gives_away(column, target):

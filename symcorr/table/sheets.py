@@ -99,7 +99,7 @@ def _text_sheet(text: str) -> Sheet:
     lines = io.StringIO(text, newline="")
     if separator == " ":
         return Sheet(_rectangle(map(_spaced, lines)), separator=separator)
-    limits.check_shape(1, max(line.count(separator) for line in lines))
+    limits.check_shape(1, max((line.count(separator) for line in lines), default=0))
     lines.seek(0)
     return Sheet(_rectangle(_records(lines, separator)), separator=separator)
 

@@ -1,6 +1,5 @@
 """Which rows belong together, and so must be held out together."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +10,7 @@ from symcorr.corrosion.quantities import ELEMENTS
 from symcorr.errors import DataError, listing
 from symcorr.table.columns import Column
 from symcorr.table.frames import as_labels, rows, spelled_as
-from symcorr.table.labels import names_specimen
+from symcorr.table.labels import names_place, names_specimen
 
 FEWEST_SITES = 5
 
@@ -71,7 +70,8 @@ def find_sites(conditions: pd.DataFrame, columns: dict[str, Column], labels: pd.
         return _labelled(named[usable[0]], places)
     replicates = _codes(conditions)
     sites = [count for name, count in counts.items() if not names_specimen(name)]
-    if time and (_one_place(counts) or (not steady and set(sites) <= {1, len(places)})):
+    one_place = {count for name, count in counts.items() if names_place(name)} == {1}
+    if time and (one_place or (not steady and set(sites) <= {1, len(places)})):
         note = f"One site's series: it is judged on its latest times ({time!r})."
         return Sites(replicates, note, series_time=time)
     if _count(places) < FEWEST_SITES:
@@ -93,12 +93,6 @@ def find_sites(conditions: pd.DataFrame, columns: dict[str, Column], labels: pd.
 def _site_labels(cells: pd.Series) -> pd.Series:
     labels = as_labels(cells)
     return spelled_as(labels, labels.dropna().unique())
-
-
-def _one_place(counts: dict[str, int]) -> bool:
-    """Whether the labels say that every row is from the same place."""
-    places = [n for name, n in counts.items() if re.search("(?i)site|station|location", name)]
-    return set(places) == {1}
 
 
 def _environments(

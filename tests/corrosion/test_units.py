@@ -1,0 +1,111 @@
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from symcorr import DataError
+from symcorr.corrosion.quantities import QUANTITIES
+from symcorr.corrosion.units import assume_unit, canonical, conversion, split_header, units_of
+
+
+@pytest.mark.parametrize(
+    ("header", "name", "unit"),
+    [
+        ("rate (µm/y)", "rate", "µm/y"),
+        ("rate_um_yr", "rate", "µm/y"),
+        ("Corrosion rate [mm/year]", "Corrosion rate", "mm/y"),
+        ("CR mm a-1", "CR", "mm/y"),
+        ("rate_mm_per_year", "rate", "mm/y"),
+        ("SO2 (mg/(m²·d))", "SO2", "mg/(m²·d)"),
+        ("Cl, mg m⁻² day⁻¹", "Cl", "mg/(m²·d)"),
+        ("Cl (mg/day/m2)", "Cl", "mg/(m²·d)"),
+        ("loss (mg/dm2)", "loss", "mg/dm²"),
+        ("T °C", "T", "°C"),
+        ("T/K", "T", "K"),
+        ("TempF", "Temp", "°F"),
+        ("温度（℃）", "温度", "°C"),
+        ("Cr wt.%", "Cr", "wt%"),
+        ("RH%", "RH", "%"),
+        ("time_h", "time", "h"),
+        ("Age in years", "Age", "y"),
+        ("[Cl-] M", "[Cl-]", "mol/L"),
+        ("depth (m)", "depth", "m"),
+        ("Epit, mV (SCE)", "Epit", "mV"),
+        ("Epit (mV vs. SCE)", "Epit", "mV"),
+        ("pp (V vs Cu/CuSO4)", "pp", "V"),
+        ("re (ohm-cm)", "re", "Ω·cm"),
+        ("speed (rpm)", "speed", "rpm"),
+        ("pH (-)", "pH", None),
+        ("sigma_y", "sigma_y", None),
+        ("T_min", "T_min", None),
+        ("ln(dmax)", "ln(dmax)", None),
+        ("CO2/H2S", "CO2/H2S", None),
+    ],
+)
+def test_a_header_parts_into_name_and_unit(header, name, unit):
+    assert split_header(header) == (name, unit)
+
+
+@pytest.mark.parametrize(
+    ("quantity", "value", "unit", "expected", "wanted"),
+    [
+        ("corrosion_rate", 5, "mpy", 0.127, "mm/y"),
+        ("temperature", 212, "°F", 373.15, "K"),
+        ("temperature", -40, "°C", -40, "°F"),
+        ("time_of_wetness", 4380, "h/y", 50, "%"),
+        ("so2_deposition", 10, "ppb", 21.28, "mg/(m²·d)"),
+        ("chloride_deposition", 1, "g/(m²·y)", 2.74, "mg/(m²·d)"),
+        ("mass_loss_rate", 1, "mg/(dm²·d)", 36.5, "g/(m²·y)"),
+        ("total_pressure", 1, "bar", 14.504, "psi"),
+        ("resistivity", 5000, "Ω·cm", 50, "Ω·m"),
+        ("bicarbonate", 1, "meq/L", 61.02, "mg/L"),
+        ("exposure_time", 18, "month", 1.5, "y"),
+        ("water_content", 0.2, "fraction", 20, "%"),
+    ],
+)
+def test_conversions_match_handbook_values(quantity, value, unit, expected, wanted):
+    scale, offset = conversion(QUANTITIES[quantity], unit, wanted)
+    assert scale * value + offset == pytest.approx(expected, rel=2e-4)
+
+
+def test_every_unit_is_its_own_standard_spelling_and_converts_back():
+    for quantity in QUANTITIES.values():
+        for unit, size in units_of(quantity).items():
+            assert not unit or canonical(unit) == unit
+            if not math.isnan(size):
+                there = conversion(quantity, unit, quantity.unit)
+                back = conversion(quantity, quantity.unit, unit)
+                assert back[0] * (there[0] * 7 + there[1]) + back[1] == pytest.approx(7)
+
+
+@pytest.mark.parametrize("unit", ["furlongs", "%", "mV"])
+def test_a_unit_that_cannot_be_converted_is_refused(unit):
+    with pytest.raises(DataError, match=f"pit depth from '{unit}'.*one of: mm"):
+        conversion(QUANTITIES["pit_depth"], unit, "mm")
+
+
+def test_an_assumed_unit_is_stated():
+    assert "'T' is assumed to be in °C" in assume_unit("T", QUANTITIES["temperature"], [9], "°C")
+
+
+@pytest.mark.parametrize(
+    ("quantity", "values", "likely"),
+    [
+        ("temperature", [283, 295], "K"),
+        ("time_of_wetness", [0.3, 0.6], "fraction"),
+        ("time_of_wetness", [30, 60], "%"),
+        ("relative_humidity", [0.7, 0.8], "fraction"),
+        ("pipe_potential", [-850, -900], "mV"),
+        ("pitting_potential", [0.3, -0.1], "V"),
+    ],
+)
+def test_values_implausible_in_the_assumed_unit_are_refused(quantity, values, likely):
+    with pytest.raises(DataError, match=rf"'x' has a median.*as in 'x \({likely}\)'"):
+        assume_unit("x", QUANTITIES[quantity], values, QUANTITIES[quantity].unit)
+
+
+@given(st.text(alphabet="aTmCV_ ()[]/%°,.-1²（）", max_size=25))
+def test_any_header_can_be_split(header):
+    name, _ = split_header(header)
+    assert name or not header.strip()

@@ -1,0 +1,74 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from symcorr import DataError
+from symcorr.table.columns import conform, describe
+
+
+@pytest.fixture
+def table():
+    return pd.DataFrame({"T (°C)": [10, 20, 30], "t": [1.0, 2, 4], "steel": ["20", "A3", "20"]})
+
+
+def test_columns_are_described(table):
+    temperature, _, steel = describe(table).values()
+    assert (temperature.unit, temperature.low, temperature.high) == ("°C", 10, 30)
+    assert temperature.arbitrary_zero
+    assert not describe(table.rename(columns={"T (°C)": "T (K)"}))["T (K)"].arbitrary_zero
+    assert steel.levels == ("20", "A3")
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "levels"),
+    [
+        ("grade", [304, 316, 304], ("304", "316")),
+        ("alloy", ["304", "316", "316L"], ("304", "316", "316L")),
+        ("x", pd.Categorical([1, 2, 1]), ("1", "2")),
+        ("inhibited", [True, False, True], ("False", "True")),
+        ("finish", ["Bare", "bare", "bare ", "Zn"], ("Zn", "bare")),
+        ("coating", [0.7, 0.8, 1.0], ()),
+        ("x", ["1.5", "2", "oops"], ()),
+        ("pH", ["acid", "alkaline", "7"], ()),
+        ("x", pd.array([1, None, 3], dtype="Int64"), ()),
+    ],
+)
+def test_what_is_a_category(header, cells, levels):
+    assert describe(pd.DataFrame({header: cells}))[header].levels == levels
+
+
+def test_columns_are_taken_by_name(table):
+    new = pd.DataFrame({"steel": [20.0, "a3"], "extra": 0, "t": ["3", 5], "T (°C)": 7}, [9, 9])
+    X = conform(new, describe(table))
+    assert X.to_dict("list") == {"T (°C)": [7, 7], "t": [3, 5], "steel": ["20", "A3"]}
+    assert list(X.index) == [9, 9]
+    assert list(X.dtypes[:2]) == [float, float]
+
+
+def test_another_unit_is_converted(table):
+    new = table.rename(columns={"T (°C)": "T [°F]", "steel": "Steel", "t": "t (y)"})
+    X = conform(new.assign(**{"T [°F]": [32, 212, -40]}), describe(table))
+    np.testing.assert_allclose(X["T (°C)"], [0, 100, -40], atol=1e-12)
+
+
+@pytest.mark.parametrize("header", ["T", "t (h)", "time"])
+def test_a_near_name_is_not_guessed_at(table, header):
+    with pytest.raises(DataError, match="lacks 't', which the model needs"):
+        conform(table.rename(columns={"t": header}), describe(table))
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "message"),
+    [
+        ("t", "soon", r"'t' should hold numbers, but has 'soon' in row b \(by index\)"),
+        ("t", np.inf, "'t' is infinite in row b"),
+        ("t", None, "'t' is empty in row b"),
+        ("steel", " ", "'steel' is empty in row b"),
+        ("steel", "X70", "'steel' has 'X70' in row b.*Use one of '20', 'A3'"),
+    ],
+)
+def test_bad_cells_are_named(table, column, cell, message):
+    new = table.astype(object).set_axis(list("abc"))
+    new.loc["b", column] = cell
+    with pytest.raises(DataError, match=message):
+        conform(new, describe(table))

@@ -1,0 +1,100 @@
+import pandas as pd
+import pytest
+
+from symcorr.corrosion.names import other_names
+from symcorr.corrosion.quantities import QUANTITIES
+from symcorr.table.recognition import recognise
+
+
+def quantities(table):
+    if isinstance(table, str):
+        table = {header: [2.0, 3.0, 4.0] for header in table.split("|")}
+    return [quantity and quantity.name for quantity, _ in recognise(pd.DataFrame(table)).values()]
+
+
+@pytest.mark.parametrize(
+    ("headers", "expected"),
+    [
+        ("MaxPitDepth|max_pit_depth_mm|Pit depth (mils)|DMAX|点蚀深度", "pit_depth"),
+        ("CR|corr_rate|Vcorr|Zinc corrosion rate|CorrosionRateMpy|mpy|x (µm/y)", "corrosion_rate"),
+        ("rate (g/m2/y)|Corrosion rate (mdd)", "mass_loss_rate"),
+        ("Weight loss (g)|loss (g/m²)|MassLoss|mass loss of steel", "mass_loss"),
+        ("loss|Wall loss (%)|corrosion_depth_um|腐蚀厚度", "thickness_loss"),
+        ("Age|ExposureTime|time_h|Years|PipeAge|T (years)|t_yr|测试周期", "exposure_time"),
+        ("T|T_mean|Avg temp|Test Temp (C)|t (°C)|年均温度|Brine temperature", "temperature"),
+        ("pH|soil_ph|SoilPH|in-situ pH|pH (-)", "ph"),
+        ("pH2S|PH2S (kPa)|H₂S|H2S partial pressure", "h2s_pressure"),
+        ("CO2 pressure|pCO2|ppCO2|CO2 (MPa)|P_CO2", "co2_pressure"),
+        ("CO2 (mol%)|yCO2", "co2_fraction"),
+        ("Cl-|Cl⁻|[Cl-] M|DissolvedChloride|chloride_ppm", "chloride"),
+        ("Cl (mg/m2/d)|Chloride deposition|ChlorideDepositionRate", "chloride_deposition"),
+        ("SO42-|SO₄²⁻|Sulphate|SulfateConcentration", "sulfate"),
+        ("Ca2+|Ca²⁺ (mg/L)", "calcium"),
+        ("WaterContentpc|Moisture (%)|soil_moisture", "water_content"),
+        ("Rainfall (mm/y)|precip_mm", "rainfall"),
+        ("Cr|Cr (wt%)|Cr content|chromium", "chromium"),
+        ("Scan rate|flow rate|rate (m/s)|log_rate|ln(dmax)|rate_std (mm/y)|CO2/H2S", None),
+        ("Test pressure drop|film thickness|Rp|Re|Sc|eta|sigma_y|time constant|T_sd", None),
+    ],
+)
+def test_a_header_alone(headers, expected):
+    found = {header: quantities(header)[0] for header in headers.split("|")}
+    assert found == dict.fromkeys(found, expected)
+
+
+@pytest.mark.parametrize(
+    "headers",
+    ["Re|Sc|y", "ba|bc|Rp|y", "c|eta|U|y", "E|I|S|N|O|Si|gamma|lambda|y", "depth|d|P|V|y"],
+)
+def test_symbols_of_other_fields_are_not_recognised(headers):
+    assert not any(quantities(headers))
+
+
+@pytest.mark.parametrize(
+    ("headers", "expected"),
+    [
+        ("t|loss", "exposure_time"),
+        ("t|y", "exposure_time"),
+        ("t (mm)|loss", "wall_thickness"),
+        ("t|age|dmax", "wall_thickness"),
+        ("t|OD|dmax", "wall_thickness"),
+        ("t|OD|wall thickness|dmax", "exposure_time"),
+        ("Cl|RH", "chloride_deposition"),
+        ("Cl|pH", "chloride"),
+        ("Cl (ppm)|RH", "chloride"),
+        ("CR|Cr|Ni", "corrosion_rate"),
+        ("CR|NI|MO|EPIT", "chromium"),
+        ("cr|ni|mo|epit", "chromium"),
+        ("cr|T", "corrosion_rate"),
+        ("C|Mn|Si", "carbon"),
+        ("P|pCO2|Cr|Ni", "total_pressure"),
+        ("re|dmax", "resistivity"),
+        ("Re|dmax", None),
+        ("depth|age", "pit_depth"),
+        ("depth (m)|rate", None),
+        ("U|pCO2", "flow_speed"),
+    ],
+)
+def test_the_other_columns_settle_a_short_name(headers, expected):
+    assert quantities(headers)[0] == expected
+
+
+@pytest.mark.parametrize("header", ["year", "t", "Time", "Year (y)"])
+def test_calendar_years_are_not_elapsed_time(header):
+    assert quantities({header: [2001, 2005, 2020]}) == ["calendar_year"]
+    assert quantities({header: [1, 5, 20]}) == ["exposure_time"]
+
+
+def test_two_thousand_hours_are_elapsed_time():
+    assert quantities({"time (h)": [1900, 2000, 2100]}) == ["exposure_time"]
+
+
+def test_the_glossary_label_always_decides():
+    for name, quantity in QUANTITIES.items():
+        assert quantities(f"{quantity.label}|RH|Cl|y")[0] == name
+
+
+def test_every_listed_name_is_recognised_in_its_standard_unit():
+    for quantity in QUANTITIES.values():
+        for name in other_names(quantity.name):
+            assert quantities(f"{name} ({quantity.unit or '-'})") == [quantity.name], name
