@@ -1,8 +1,11 @@
 """Builds the manual: ``sphinx-build -W docs docs/_build``."""
 
+import sys
 from pathlib import Path
 
 import symcorr
+
+sys.path.insert(0, str(Path(__file__).parent))
 
 project = "symcorr"
 release = symcorr.__version__
@@ -10,7 +13,12 @@ html_title = f"symcorr {release}"
 html_theme = "furo"
 html_show_copyright = False
 
-extensions = ["sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx_gallery.gen_gallery"]
+extensions = [
+    "sphinx.ext.autodoc",
+    "sphinx.ext.napoleon",
+    "sphinx_gallery.gen_gallery",
+    "catalogue",
+]
 exclude_patterns = ["_build", "results"]
 default_role = "py:obj"
 highlight_language = "text"

@@ -116,7 +116,7 @@ def fit(
     groups = {"expression": searching, "law": calibrating, "network": network, "pitting": pitting}
     own = groups.pop(kind, _Group())
     _refuse_strays(groups)
-    _check_paths(table.file, out, report or [])
+    check_paths(table.file, out, report or [])
     data = table.read()
     keywords = given(own.keywords(data.columns)) | fitting.keywords(data.columns)
     with fitting.cluster():
@@ -125,7 +125,7 @@ def fit(
         show_json(result.to_dict()) if as_json else show(result.summary())
     finally:
         # The fit is saved even if the output was piped to a program that has stopped reading.
-        _write(result, out, report or [])
+        write_results(result, out, report or [])
     if result.cut_short:
         raise typer.Exit(130)
 
@@ -140,9 +140,13 @@ def _refuse_strays(others: dict[str, _Group]) -> None:
             )
 
 
-def _check_paths(table: Path, out: Path | None, reports: list[Path]) -> None:
-    outputs = [check_output(path, table).resolve() for path in (out, *reports) if path]
-    if len(set(outputs)) < len(outputs):
+def check_paths(table: Path, out: Path | None, reports: list[Path]) -> None:
+    """Refuse, before the fit, what ``--out`` and ``--report`` could not write."""
+    from symcorr.reporting.formats import check_report
+
+    outputs = [check_report(path, table) for path in reports]
+    outputs += [check_output(out, table)] if out else []
+    if len({path.resolve() for path in outputs}) < len(outputs):
         raise DataError("Two outputs have the same path. Give each its own.")
     if out and out.suffix.lower() in (".csv", ".xlsx", ".xls", ".ods", ".docx", ".html", ".tex"):
         raise DataError(
@@ -151,7 +155,8 @@ def _check_paths(table: Path, out: Path | None, reports: list[Path]) -> None:
         )
 
 
-def _write(result: Any, out: Path | None, reports: list[Path]) -> None:
+def write_results(result: Any, out: Path | None, reports: list[Path]) -> None:
+    """Serve ``--out`` and ``--report``."""
     if out:
         result.save(out)
         tell(f"Saved the model to {out}.")

@@ -13,12 +13,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+import symcorr
 from symcorr.errors import DataError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model saved by fit --out.")]
+ModelFile = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="A file from fit --out, or a published law's name.")
+]
 Target = Annotated[
     str | None,
     typer.Option(metavar="COLUMN", help="The column to predict, if not the obvious one."),
@@ -29,10 +32,8 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON."
 def panel(title: str) -> Callable[..., Any]:
     """`typer.Option`, for the options that the help lists under one title."""
 
-    def option(text: str, metavar: str | None = None, *flags: str) -> Any:
-        return typer.Option(
-            *flags, help=text, metavar=metavar, rich_help_panel=title, show_default=False
-        )
+    def option(text: str, metavar: str | None = None) -> Any:
+        return typer.Option(help=text, metavar=metavar, rich_help_panel=title, show_default=False)
 
     return option
 
@@ -116,12 +117,21 @@ def _connect(address: str) -> Any:
     except ImportError:
         raise DataError('--scheduler needs Dask: pip install "symcorr[dask]".') from None
     try:
-        return Client(address, timeout=10)
+        return Client(address)
     except (OSError, ValueError):
         raise DataError(
             f"No Dask scheduler answers at {address!r}. Check the address, which looks like "
             "tcp://HOST:8786, or leave out --scheduler."
         ) from None
+
+
+def open_model(model: Path) -> Any:
+    """The model that a `ModelFile` argument names."""
+    from symcorr.corrosion.laws import LAWS, law_key
+
+    if not model.exists() and law_key(str(model)) in LAWS:
+        return symcorr.published_law(str(model))
+    return symcorr.load(model)
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:

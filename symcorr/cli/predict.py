@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-import symcorr
-from symcorr.cli.options import AsJson, ModelFile, Table
+from symcorr.cli.options import AsJson, ModelFile, Table, open_model
 from symcorr.cli.output import check_table_path, show_json, tell, write_table
 
 if TYPE_CHECKING:
@@ -28,7 +27,7 @@ def predict(
 
     if out:
         check_table_path(out, model, table.file)
-    fitted, data = symcorr.load(model), table.read()
+    fitted, data = open_model(model), table.read()
     for note in notes_of(data):
         tell(note)
     result = data.copy()
@@ -49,11 +48,12 @@ def _predictions(model: Any, data: "pd.DataFrame", level: float) -> dict[str, An
 
     check_level(level)
     columns = {"predicted": model.predict(data)}
-    with warnings.catch_warnings(action="ignore", category=symcorr.ExtrapolationWarning):
+    # The prediction has given every warning once.
+    with warnings.catch_warnings(action="ignore"):
         if hasattr(model, "predict_proba"):
             columns["probability"] = model.predict_proba(data)[:, 1]
         elif model.has_intervals:
             columns |= {k: v.to_numpy() for k, v in model.predict_interval(data, level).items()}
         else:
-            tell("There are no intervals, since the model was not validated.")
-    return columns | {"outside_range": model.outside(data)}
+            tell("There are no intervals: this model has no held-out or published error.")
+        return columns | {"outside_range": model.outside(data)}

@@ -24,6 +24,7 @@ from symcorr.expression.tree import (
     evaluate,
     map_leaves,
     values_of,
+    walk,
 )
 from symcorr.models import plots
 from symcorr.models.model import Regression
@@ -97,6 +98,9 @@ class Equation(Regression):
         reads = set(columns_of(self.formula))
         self.used = (*(name for name in self.offered if name in reads), *reads - set(self.offered))
         super().__post_init__()
+        for leaf in walk(self.formula):
+            if isinstance(leaf, Variable) and self.offered[leaf.column].levels:
+                raise ValueError(f"the category {leaf.column!r} is read as a number")
         shape = values_of(self.formula).shape
         arrays = [each for each in (self.stderr, self.freedom) if isinstance(each, np.ndarray)]
         if any(array.shape != shape for array in arrays):

@@ -93,6 +93,10 @@ class Fit:
         loss, measured = self.estimator.loss_, problem.y.to_numpy()[self.kept]
         return common | {
             "loss": loss,
+            "outliers": tuple(
+                row if isinstance(row, int) else str(row)
+                for row in problem.y.index[~self.kept].tolist()
+            ),
             "fitted": Points.of(measured, self.estimator.predict(X), loss),
         }
 

@@ -66,7 +66,7 @@ def choose_loss(loss: str, X: pd.DataFrame | np.ndarray, y: ArrayLike) -> str:
     values = np.asarray(y, dtype=float)[positive]
     numbers = pd.DataFrame(X).select_dtypes("number").to_numpy(dtype=float)[positive]
     terms = np.hstack([numbers, np.log(numbers[:, (numbers > 0).all(axis=0)])])
-    terms = terms[:, terms.std(axis=0) > 0]
+    terms = terms[:, np.ptp(terms, axis=0) > 0]
     terms = (terms - terms.mean(axis=0)) / terms.std(axis=0)
     # Dividing by the geometric mean makes the two sums of squares comparable.
     scaled = np.column_stack([values / np.exp(np.log(values).mean()), np.log(values)])

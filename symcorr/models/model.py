@@ -224,11 +224,14 @@ class Regression(Model):
         How errors were measured. Under ``"log"`` the model predicts the typical (median) value.
     fitted
         Measured against predicted values of the training rows.
+    outliers
+        The index labels of the rows that ``outliers="drop"`` left out of training.
     """
 
     validation: RegressionValidation | None = None
     loss: Literal["squared", "log", "huber"] = "squared"
     fitted: Points | None = None
+    outliers: tuple[int | str, ...] = ()
 
     plots: ClassVar[Plots] = {"parity": plots.parity, "residuals": plots.residuals}
 
@@ -276,7 +279,7 @@ class Regression(Model):
         return bool(column.quantity and column.quantity.never_negative and not column.low < 0)
 
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"loss": self.loss}
+        return super().to_dict() | {"loss": self.loss, "outliers": list(self.outliers)}
 
     def _shifted(self, values: np.ndarray, margin: float | np.ndarray) -> np.ndarray:
         if self.loss == "log" or self.never_negative:

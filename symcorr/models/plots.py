@@ -49,8 +49,8 @@ def parity(model: Regression, ax: Axes) -> None:
     ax.scatter(points.predicted, points.measured, **_DOTS)
     if model.loss == "log":
         ax.set(xscale="log", yscale="log")
-        _plain_ticks(ax.xaxis)
-        _plain_ticks(ax.yaxis)
+        plain_ticks(ax.xaxis)
+        plain_ticks(ax.yaxis)
     limits = np.array([ax.get_xlim(), ax.get_ylim()])
     ends = np.array([limits.min(), limits.max()])
     ax.plot(ends, ends, label="Perfect agreement", **_LINE)
@@ -79,8 +79,8 @@ def residuals(model: Regression, ax: Axes) -> None:
         ax.plot(*medians, "o-", color="C1", label="Median error", zorder=4)
     if logged:
         ax.set(xscale="log", yscale="log")
-        _plain_ticks(ax.xaxis)
-        _plain_ticks(ax.yaxis)
+        plain_ticks(ax.xaxis)
+        plain_ticks(ax.yaxis)
     ax.set(title=title, xlabel=f"Predicted {axis_label(model.target_column)}")
     ax.set_ylabel(f"Measured {'÷' if logged else '−'} predicted")
     if ax.get_legend_handles_labels()[0]:
@@ -115,7 +115,7 @@ def _points(model: Regression) -> tuple[Points, str]:
     raise DataError("This model was not fitted to data, so it has no measurements to plot.")
 
 
-def _plain_ticks(axis: Axis) -> None:
+def plain_ticks(axis: Axis) -> None:
     """Label a log axis 0.5, 1, 2, 5 rather than in powers of ten."""
     from matplotlib import ticker
 

@@ -18,9 +18,6 @@ if TYPE_CHECKING:
 WIDTH = 100
 WHERE = {"sites": "at new sites", "rows": "on new rows", "latest": "at the latest times"}
 
-# Held-out error over that of the mean, from which each opening applies.
-_GRADES = [(0.9, "Barely better than the mean"), (0.3, "Rough guide"), (0.0, "Close fit")]
-
 
 def number(value: float, figures: int = 3) -> str:
     """A value to a few significant figures."""
@@ -48,7 +45,9 @@ def scatter(model: Regression, width: float) -> str:
     """An error's size as a factor for a log fit, ``×/÷ 2.4``, or else as ``± 35 mV``."""
     if model.loss != "log":
         return f"± {number(width, 2)} {model.target_column.unit or ''}".rstrip()
-    factor = math.exp(min(width, 700))
+    if width > math.log(1000):
+        return "×/÷ 1000 or more"
+    factor = math.exp(width)
     return f"×/÷ {number(factor, 2) if factor >= 2 else number(1 + to_figures(factor - 1, 2), 5)}"
 
 
@@ -68,7 +67,11 @@ def verdict(model: Regression) -> str:
             f"No better than the mean: {claim} of this model, and within "
             f"{scatter(model, scores.baseline_width)} of the mean."
         )
-    grade = next(text for ratio, text in _GRADES if scores.rmse >= ratio * scores.baseline_rmse)
+    ratio = scores.rmse / scores.baseline_rmse
+    close = ratio < 0.3 and (model.loss != "log" or scores.width < math.log(1.5))
+    grade = (
+        "Barely better than the mean" if ratio > 0.9 else "Close fit" if close else "Rough guide"
+    )
     centre = "the typical value predicted" if model.loss == "log" else "the prediction"
     return f"{grade}: {claim} of {centre}."
 
@@ -88,7 +91,7 @@ def held_out(model: Regression) -> list[str]:
             f"The 90 % interval held {100 * scores.coverage:.0f} % of values; "
             f"{100 * scores.exceeded:.0f} % were above its upper bound."
         )
-    if model.loss == "log" and scores.mean_factor >= 1.005:
+    if scores.beats_mean and scores.mean_factor >= 1.005:
         lines.append(
             f"Predictions are medians; for the mean, multiply by {number(scores.mean_factor)}."
         )
@@ -103,18 +106,12 @@ def facts(model: Model) -> dict[str, list[str]]:
         for name in model.used
         if name in model.domain or model.offered[name].levels
     ]
+    size = [f"{model.record.rows:,} rows."] if model.record else []
     return {
         "Valid for": ["; ".join(ranges)] if ranges else [],
         "Recurs": _recurrence(model),
-        "Data": [" ".join(filter(None, [_size(model), *model.notes]))],
+        "Data": [" ".join([*size, *model.notes])],
     }
-
-
-def _size(model: Model) -> str:
-    if (record := model.record) is None:
-        return ""
-    sites = f", {record.sites:,} sites" * (1 < record.sites < record.rows)
-    return f"{record.rows:,} rows{sites}."
 
 
 def _recurrence(model: Model) -> list[str]:

@@ -30,6 +30,12 @@ def test_only_a_few_zeros_allow_logs(rng, value, count, expected):
     assert choose_loss("auto", X, y) == expected
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_constant_input_does_not_decide_the_scale(rng):
+    X = np.column_stack([rng.uniform(1, 10, 40), np.full(40, 60.0)])
+    assert choose_loss("auto", X, X[:, 0] ** 2 * rng.lognormal(0, 0.3, 40)) == "log"
+
+
 def test_log_loss_names_the_rows_that_it_cannot_take():
     y = pd.Series([1.0, 0.0, 2.0, -1.0], index=[10, 11, 12, 13], name="rate")
     with pytest.raises(DataError, match=r"'rate' is zero or negative in rows 11, 13.*'squared'"):
