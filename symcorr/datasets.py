@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 import pandas as pd
 
-from symcorr.errors import DataError
+from symcorr.errors import DataError, unknown
 from symcorr.table.reading import read_table
 from symcorr.table.simulated_pitting import simulate_pitting
 from symcorr.table.simulated_steel import simulate_steel
@@ -25,6 +25,7 @@ __all__ = [
     "load_simulated_pitting",
     "load_simulated_steel",
     "load_soil_pitting",
+    "original_file",
 ]
 
 _HOST = "https://raw.githubusercontent.com"
@@ -55,6 +56,12 @@ _ALLOYS = _Original(
     "CRA_database_Scientific_Data_Publication_12102020 (1).xlsx",
     "a28a13da352d2f01c6e5caf99f1aa983655bf3080c82ba829bda08f65140d18e",
 )
+_ORIGINALS = {
+    "soil_pitting": _SOIL,
+    "atmospheric_steel": _ATMOSPHERE,
+    "atmospheric_steel_16_years": _ATMOSPHERE,
+    "pitting_potential": _ALLOYS,
+}
 _STATIONS = {
     "北京": "Beijing",
     "青岛": "Qingdao",
@@ -92,7 +99,7 @@ def load_soil_pitting() -> pd.DataFrame:
 
     Measured by Velázquez, Caleyo, Valor and Hallen, Corrosion 65 (2009) 332 and 66 (2010) 016001.
     """
-    return _load("soil_pitting.csv", _SOIL, _soil)
+    return _load("soil_pitting", _soil)
 
 
 def load_atmospheric_steel() -> pd.DataFrame:
@@ -104,7 +111,7 @@ def load_atmospheric_steel() -> pd.DataFrame:
     Measured in the ISOCORRAG and MICAT programmes; the compilation appears to be that of Chico et
     al., Materials 10 (2017) 601.
     """
-    return _load("atmospheric_steel.csv", _ATMOSPHERE, _first_year)
+    return _load("atmospheric_steel", _first_year)
 
 
 def load_atmospheric_steel_16_years() -> pd.DataFrame:
@@ -116,7 +123,7 @@ def load_atmospheric_steel_16_years() -> pd.DataFrame:
     Measured by the Chinese national exposure network. The source gives neither units nor a
     citation; both are inferred, from Hou and Liang, Corrosion 55 (1999) 65.
     """
-    return _load("atmospheric_steel_16_years.csv", _ATMOSPHERE, _sixteen_years)
+    return _load("atmospheric_steel_16_years", _sixteen_years)
 
 
 def load_atmospheric_zinc() -> pd.DataFrame:
@@ -143,27 +150,42 @@ def load_pitting_potential() -> pd.DataFrame:
 
     Compiled by Nyby et al., Scientific Data 8 (2021), doi 10.1038/s41597-021-00840-y.
     """
-    return _load("pitting_potential.csv", _ALLOYS, _potentials)
+    return _load("pitting_potential", _potentials)
 
 
-def _load(name: str, original: _Original, derive: Callable[[Path], pd.DataFrame]) -> pd.DataFrame:
-    path = _local(name, f"as_saved/{original.name}") or _download(original)
-    if path.name == name:
+def original_file(table: str) -> Path:
+    """The untidy file that a measured table comes from, exactly as its owner saved it.
+
+    Parameters
+    ----------
+    table : str
+        A loader's name without ``load_``, such as ``"soil_pitting"``.
+    """
+    if table not in _ORIGINALS:
+        raise unknown("table", table, _ORIGINALS)
+    original = _ORIGINALS[table]
+    if not os.environ.get("SYMCORR_DATA"):
+        return _download(original)
+    if path := _local(f"as_saved/{original.name}"):
+        return path
+    raise DataError(
+        f"The folder in SYMCORR_DATA lacks as_saved/{original.name}, the source of {table}.csv. "
+        "Add it, or unset SYMCORR_DATA to download it."
+    )
+
+
+def _load(table: str, derive: Callable[[Path], pd.DataFrame]) -> pd.DataFrame:
+    if path := _local(f"{table}.csv"):
         return read_table(path)
-    table = derive(path).reset_index(drop=True)
-    table.attrs = {}
-    return table
+    derived = derive(original_file(table)).reset_index(drop=True)
+    derived.attrs = {}
+    return derived
 
 
-def _local(*names: str) -> Path | None:
-    """The first of these files in the local copy, or None if there is no local copy."""
+def _local(name: str) -> Path | None:
+    """A file in the local copy, if there is one and it has the file."""
     folder = os.environ.get("SYMCORR_DATA")
-    if not folder:
-        return None
-    for name in names:
-        if (path := Path(folder, name)).is_file():
-            return path
-    raise DataError(f"SYMCORR_DATA points at {folder}, which lacks {' or '.join(names)}.")
+    return Path(folder, name) if folder and Path(folder, name).is_file() else None
 
 
 def _download(original: _Original) -> Path:

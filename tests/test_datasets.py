@@ -64,7 +64,7 @@ def test_a_local_copy_is_used_and_nothing_is_downloaded(server, monkeypatch, tmp
     monkeypatch.setenv("SYMCORR_DATA", str(tmp_path))
     (tmp_path / "atmospheric_zinc.csv").write_text("T,rate\n20,1.5\n", encoding="utf-8")
     assert datasets.load_atmospheric_zinc().to_dict("list") == {"T": [20], "rate": [1.5]}
-    with pytest.raises(DataError, match=r"lacks soil_pitting\.csv"):
+    with pytest.raises(DataError, match=r"lacks as_saved/Sewage.*soil_pitting\.csv"):
         datasets.load_soil_pitting()
     assert not server[1]
 

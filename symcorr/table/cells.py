@@ -43,9 +43,13 @@ def replaced(cells: pd.DataFrame, changes: Mapping[str, object]) -> tuple[pd.Dat
         before = r"(?<![\d.,])" * old[0].isdigit()
         pattern = re.compile(before + re.escape(old) + r"(?![.,]?\d)" * old[-1].isdigit())
         after = cells.map(partial(_exchanged, pattern, new)).astype(object)
-        notes.append(f"Replaced {old!r} with {new!r} in {(after != cells).sum().sum():,} cells.")
+        notes.append(f"Replaced {old!r} with {new!r} in {_tally((after != cells).sum().sum())}.")
         cells = after
     return cells, notes
+
+
+def _tally(count: int) -> str:
+    return "1 cell" if count == 1 else f"{count:,} cells"
 
 
 def _exchanged(pattern: re.Pattern[str], new: str, cell: str | float) -> str | float:
@@ -226,8 +230,7 @@ class _Column:
         return f"{listing((repr(str(cell)[:30]) for cell in cells), most=3)} in {rows(where)}"
 
     def note(self, cells: list, what: str) -> None:
-        count = sum(self.counts[cell] for cell in cells)
-        tally = f"{count:,} cell{'s' * (count != 1)}"
+        tally = _tally(sum(self.counts[cell] for cell in cells))
         self.notes.append(f"{self.name!r}, {tally}: {what} ({self.show(cells)}).")
 
     def note_where(self, test: Callable[[Numeral], bool], what: str) -> None:

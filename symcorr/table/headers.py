@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from itertools import accumulate
+
+import pandas as pd
 
 from symcorr.corrosion.names import meanings
 from symcorr.corrosion.units import canonical, split_header
@@ -51,7 +52,7 @@ def _with_units(names: list[str], units: list[str]) -> list[str]:
 
 def _stacked(upper: list[str], lower: list[str]) -> list[str]:
     """Names from a row of groups, or of first halves, and the row below it."""
-    groups = list(accumulate(upper, lambda before, text: text or before))
+    groups = pd.Series([text or None for text in upper], dtype="string").ffill().fillna("")
     wrapped = len(upper) > 2 and len(set(upper) - {""}) >= 0.8 * len(upper)
     shared, repeated = Counter(upper), Counter(lower)
     names = []

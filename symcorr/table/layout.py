@@ -42,7 +42,7 @@ def find_table(sheet: Sheet, area: str | None) -> Found | None:
     """The table on a sheet, or in an area of it such as ``"C5:H40"``; None if there is none."""
     kind = np.zeros(sheet.cells.shape, dtype=np.int8)
     down, across = _window(area)
-    for column in range(kind.shape[1])[across]:
+    for column in range(sheet.cells.shape[1])[across]:
         kind[down, column] = kinds(sheet.cells[down, column])
     used = np.flatnonzero(kind.any(axis=0))
     if not used.size:

@@ -1,8 +1,9 @@
 """Choosing the columns and rows of a table that a fit will use."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,10 +31,10 @@ class Selection:
         self._left_out: dict[str, list[str]] = defaultdict(list)
         self._cells: dict[str, pd.Series] = {}
 
-    def names(self, headers: Iterable[Hashable] | Hashable) -> list[str]:
+    def names(self, headers: Any) -> list[str]:
         """The columns that the user means by one header or several, which must exist."""
-        several = isinstance(headers, Iterable) and not isinstance(headers, str)
-        names = [header_text(each) for each in (headers if several else [headers])]  # type: ignore[union-attr]
+        several = pd.api.types.is_list_like(headers)
+        names = [header_text(each) for each in (headers if several else [headers])]
         for name in names:
             if name not in self.columns:
                 raise unknown("column", name, self.columns)
