@@ -9,6 +9,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import pytest
 
+import symcorr
 from symcorr.cli.app import main
 
 ROOT = Path(__file__).parents[1]
@@ -70,3 +71,10 @@ def test_snippets_are_found_in_both_markups(tmp_path):
         ("python", ["a", "=", "1"]),
         ("symcorr", ["laws"]),
     ]
+
+
+def test_the_reference_has_every_public_name():
+    text = (ROOT / "docs" / "api.rst").read_text(encoding="utf-8")
+    assert set(symcorr.__all__) <= set(
+        re.findall(r"^\.\. auto\w+:: (?:symcorr\.)?(\w+)", text, re.M)
+    )

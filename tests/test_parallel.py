@@ -82,3 +82,19 @@ def test_another_joblib_back_end_is_used():
         threads = list(parallel_map(lambda _: threading.get_ident(), range(4), 2))
     assert threads[0] == threading.get_ident()
     assert threading.get_ident() not in threads[1:]
+
+
+def test_overlapping_jobs_keep_blas_on_one_thread_and_then_restore_it():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    def run(task):
+        return list(parallel_map(task, [None], 1))
+
+    first_in, second_in = threading.Event(), threading.Event()
+    np.linalg.inv(np.eye(2))
+    with threadpool_limits(2), ThreadPoolExecutor() as pool:
+        first = pool.submit(run, lambda _: (first_in.set(), second_in.wait()))
+        first_in.wait()
+        assert run(lambda _: (second_in.set(), first.result(), threads())[-1]) == [{1}]
+        assert threads() == {2}

@@ -1,0 +1,113 @@
+"""How often the 90 % interval holds rows that neither the formula nor the interval has seen.
+
+python -m benchmarks.coverage [simulated | real]
+"""
+
+import sys
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+import symcorr
+from benchmarks.harness import resumable, write_table
+from benchmarks.real_protocol import SEEDS, TABLES, splits
+
+REPEATS = 10
+FRESH_SITES = 1000
+SETTINGS = {"effort": "quick", "n_jobs": 1, "progress": False}
+
+
+class Design(NamedTuple):
+    """A simulated study. ``between`` is the scatter that the rows of one site share."""
+
+    sites: int
+    times: tuple[float, ...] = ()
+    between: float = 0.0
+    noise: str = "log-normal"
+
+
+DESIGNS = {
+    "150 rows": Design(150),
+    "25 rows": Design(25),
+    "150 rows, additive noise": Design(150, noise="additive"),
+    "150 rows, heavy tails": Design(150, noise="heavy"),
+    "30 sites × 5 times": Design(30, (1, 2, 4, 8, 16), between=0.25),
+    "7 sites × 5 times": Design(7, (1, 2, 4, 8, 16), between=0.25),
+}
+
+
+def simulate(design, sites, rng):
+    """Loss by a power of time and of chloride, and an exponential of temperature."""
+    site = np.repeat(np.arange(sites), len(design.times) or 1)
+    t = np.tile(design.times, sites) if design.times else rng.uniform(1, 16, sites)
+    temperature, chloride = rng.uniform(0, 30, sites)[site], rng.uniform(5, 200, sites)[site]
+    truth = 12 * t**0.55 * (1 + chloride / 50) ** 0.5 * np.exp(0.03 * temperature)
+    truth *= rng.lognormal(0, design.between, sites)[site]
+    noise = rng.standard_t(3, len(site)) if design.noise == "heavy" else rng.normal(size=len(site))
+    loss = truth + 4 * noise if design.noise == "additive" else truth * np.exp(0.12 * noise)
+    return pd.DataFrame({"site": site, "t": t, "T": temperature, "Cl": chloride, "loss": loss})
+
+
+def judge(equation, rows):
+    """Whether each row is inside the interval, and whether it is above the one-sided bound."""
+    with warnings.catch_warnings(action="ignore", category=symcorr.ExtrapolationWarning):
+        limits, bound = equation.predict_interval(rows), equation.predict_upper(rows)
+    measured = rows[equation.target]
+    inside = measured.between(limits["lower"], limits["upper"])
+    return pd.DataFrame({"inside": inside, "above": measured > bound})
+
+
+@resumable
+def simulated_run(name, seed):
+    design, rng = DESIGNS[name], np.random.default_rng(seed)
+    table = simulate(design, design.sites, rng)
+    equation = symcorr.fit_expression(table, groups="site", random_state=seed, **SETTINGS)
+    return judge(equation, simulate(design, FRESH_SITES, rng)).mean()
+
+
+@resumable
+def real_run(name, seed, fold):
+    X, y, sites = TABLES[name].load()
+    table, (train, test) = X.join(y), splits(name, seed)[fold]
+    equation = symcorr.fit_expression(
+        table.iloc[train], y.name, groups=sites[train], random_state=seed, **SETTINGS
+    )
+    return judge(equation, table.iloc[test])
+
+
+def percentages(shares):
+    return {
+        "Inside the 90 % interval": f"{100 * shares['inside']:.1f} %",
+        "Above the one-sided 95 % bound": f"{100 * shares['above']:.1f} %",
+    }
+
+
+def simulated():
+    rows = []
+    for name in DESIGNS:
+        runs = pd.DataFrame([simulated_run(name, seed) for seed in range(REPEATS)])
+        low, high = 100 * runs["inside"].agg(["min", "max"])
+        spread = {"Inside, worst to best fit": f"{low:.0f}–{high:.0f} %"}
+        rows.append({"Simulated study": name} | percentages(runs.mean()) | spread)
+    write_table("coverage_simulated", pd.DataFrame(rows))
+
+
+def real():
+    judged = {
+        name: pd.concat(real_run(name, seed, fold) for seed in SEEDS for fold in range(5))
+        for name in TABLES
+    }
+    judged["All five, pooled"] = pd.concat(judged.values())
+    rows = [
+        {"Table": name, "Rows": len(each) // len(SEEDS)} | percentages(each.mean())
+        for name, each in judged.items()
+    ]
+    write_table("coverage_real", pd.DataFrame(rows))
+
+
+if __name__ == "__main__":
+    for part in (simulated, real):
+        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            part()
