@@ -26,7 +26,7 @@ _NAMES = {
     "depth of pit, 点蚀深度",
     "pitting_potential": "epit, breakdown potential, 点蚀电位",
     "repassivation_potential": "erp, erep, eprot, protection potential",
-    "pitting": "pit, pits, pitted, is pitted, has pitting, pitting flag, pitting occurred, "
+    "pitting": "pits, pitted, is pitted, has pitting, pitting flag, pitting occurred, "
     "pitting observed, pitting corrosion, localized, localised, localized corrosion, 点蚀",
     "exposure_time": "time, age, exposure, duration, exposure period, exposure duration, period, "
     "time of exposure, service life, service time, service, time in service, years in service, "
@@ -98,6 +98,9 @@ AMBIGUOUS: dict[str, tuple[tuple[str, str], ...]] = {
     "CR": (("chromium", "capitals"), *_RATES),
     "Cr": (("chromium", "any"), ("corrosion_rate", "unit")),
     "r": (("corrosion_rate", "unit"), ("mass_loss_rate", "unit")),
+    **dict.fromkeys(
+        ("pit", "pitting"), (("pitting", "any"), ("pit_depth", "unit"), ("corrosion_rate", "unit"))
+    ),
     "depth": (("pit_depth", "no outcome"),),
     "currentdensity": (("corrosion_current", "no outcome"),),
     "ml": (("mass_loss", "no outcome"),),
@@ -166,7 +169,8 @@ _QUALIFIERS = frozenset(
         r"\w+",
         "mean avg ave average annual yearly max maximum total test measured observed nominal "
         "initial original ambient air soil pipe pipeline solution operating internal dissolved "
-        "ion concentration conc content value level wt deposition pc liquid fluid",
+        "ion concentration conc content value level wt deposition pc liquid fluid "
+        "dep water seawater brine surface inlet outlet",
     )
 )
 _CHINESE_QUALIFIERS = re.compile("^(?:年均|年平均|平均|最大|年|土壤|环境)|(?:浓度|含量)$")
@@ -237,7 +241,9 @@ def _readings(name: str) -> list[str]:
     if len("".join(core)) > 1:
         readings.append("".join(core))
     # A long name survives other words around it: "zinc corrosion rate", "mass loss of steel".
-    head = re.split(r" (?:of|for|in|at|after) |(?<=deposition) ", " ".join(parts))[0].split()
+    head = re.split(
+        r" (?:of|for|in|at|after|per unit|per area)\b|(?<=deposition) ", " ".join(parts)
+    )[0].split()
     endings = ("".join(head[start:]) for start in range(len(head)))
     return readings + [
         end for end in endings if len(end) >= 8 and end in _PLAIN and end not in _VAGUE

@@ -121,7 +121,7 @@ _UNITS = {_key(unit): unit for sizes in (*_FAMILIES, *_PARTICULAR.values()) for 
 _CALLED_FOR = {
     unit: re.compile(names)
     for units, names in {
-        "y d h s month week": r"(?i:time|age|duration|expos|period|life|wet|tow)|^t$",
+        "y d h s month week": r"(?i:time|age|durat|expos|elaps|immers|period|life|wet|tow)|^t$",
         "min": r"(?i:time|duration|expos)",
         "°C K °F": r"(?i:temp|^t$)",
         "m in": r"(?i:thick|depth|diam|loss|wall|length|^(od|wt|dmax)$)",

@@ -49,7 +49,14 @@ def open_sheets(path: Path, encoding: str | None) -> dict[str, Callable[[], Shee
         book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
     except PasswordError as error:
         raise DataError("it has a password. Save a copy without one.") from error
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        OSError,
+        RuntimeError,
+    ) as error:
         raise _damaged() from error
     sheets = sorted(book.sheets_metadata, key=lambda each: each.visible != SheetVisibleEnum.Visible)
     return {each.name: partial(_workbook_sheet, book, each.name) for each in sheets}

@@ -15,13 +15,16 @@ def quantities(table):
 @pytest.mark.parametrize(
     ("headers", "expected"),
     [
-        ("MaxPitDepth|max_pit_depth_mm|Pit depth (mils)|DMAX|点蚀深度", "pit_depth"),
+        ("MaxPitDepth|max_pit_depth_mm|Pit depth (mils)|DMAX|pit_mm|点蚀深度", "pit_depth"),
         ("CR|corr_rate|Vcorr|Zinc corrosion rate|CorrosionRateMpy|mpy|x (µm/y)", "corrosion_rate"),
         ("rate (g/m2/y)|Corrosion rate (mdd)", "mass_loss_rate"),
-        ("Weight loss (g)|loss (g/m²)|MassLoss|mass loss of steel", "mass_loss"),
+        ("Weight loss (g)|loss (g/m²)|MassLoss per unit area|mass loss of steel", "mass_loss"),
         ("loss|Wall loss (%)|corrosion_depth_um|腐蚀厚度", "thickness_loss"),
-        ("Age|ExposureTime|time_h|Years|PipeAge|T (years)|t_yr|测试周期", "exposure_time"),
-        ("T|T_mean|Avg temp|Test Temp (C)|t (°C)|年均温度|Brine temperature", "temperature"),
+        (
+            "Age|ExposureTime|time_h|Years|PipeAge|T (years)|elapsed_months|测试周期",
+            "exposure_time",
+        ),
+        ("T|T_mean|Avg temp|Test Temp (C)|t (°C)|年均温度|Seawater temp", "temperature"),
         ("pH|soil_ph|SoilPH|in-situ pH|pH (-)", "ph"),
         ("pH2S|PH2S (kPa)|H₂S|H2S partial pressure", "h2s_pressure"),
         ("CO2 pressure|pCO2|ppCO2|CO2 (MPa)|P_CO2", "co2_pressure"),
