@@ -18,6 +18,7 @@ extensions = [
     "sphinx.ext.napoleon",
     "sphinx_gallery.gen_gallery",
     "catalogue",
+    "glossary",
 ]
 exclude_patterns = ["_build", "results"]
 default_role = "py:obj"

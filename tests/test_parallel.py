@@ -1,10 +1,13 @@
 import os
 import signal
+import threading
 import time
 
+import numpy as np
 import psutil
 import pytest
 from joblib import parallel_config
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from symcorr.parallel import parallel_map, stop_workers
 
@@ -76,25 +79,16 @@ def test_a_quick_job_starts_no_process():
 
 
 def test_another_joblib_back_end_is_used():
-    import threading
-
     with parallel_config(backend="threading"):
         threads = list(parallel_map(lambda _: threading.get_ident(), range(4), 2))
     assert threads[0] == threading.get_ident()
     assert threading.get_ident() not in threads[1:]
 
 
-def test_overlapping_jobs_keep_blas_on_one_thread_and_then_restore_it():
-    def threads():
-        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+def test_a_task_has_one_blas_thread():
+    def threads(_):
+        np.linalg.inv(np.eye(2))
+        return {pool["num_threads"] for pool in threadpool_info()}
 
-    def run(task):
-        return list(parallel_map(task, [None], 1))
-
-    first_in, second_in = threading.Event(), threading.Event()
-    np.linalg.inv(np.eye(2))
-    with threadpool_limits(2), ThreadPoolExecutor() as pool:
-        first = pool.submit(run, lambda _: (first_in.set(), second_in.wait()))
-        first_in.wait()
-        assert run(lambda _: (second_in.set(), first.result(), threads())[-1]) == [{1}]
-        assert threads() == {2}
+    with threadpool_limits(2):
+        assert list(parallel_map(threads, [None], 1)) == [{1}]

@@ -36,6 +36,7 @@ class _Search(_Group):
     increasing: Annotated[Texts, _search("The target never falls with these.", "COLUMNS")] = None
     decreasing: Annotated[Texts, _search("The target never rises with these.", "COLUMNS")] = None
     domain: Annotated[Texts, _search("Where the law must hold.", "COLUMN=LOW:HIGH")] = None
+    physics: Annotated[bool | None, _search("Apply the rules of the quantities (yes).")] = None
     guess: Annotated[Texts, _search("A formula to start from.", "FORMULA")] = None
     catalogue: Annotated[bool | None, _search("Start from matching known laws (yes).")] = None
     engine: Annotated[Literal["gp", "pysr"] | None, _search("What searches (gp).")] = None
@@ -48,6 +49,7 @@ class _Search(_Group):
             "increasing": names(self.increasing, columns),
             "decreasing": names(self.decreasing, columns),
             "domain": pairs("--domain", self.domain, limits),
+            "physics": self.physics,
             "guesses": self.guess,
             "catalogue": self.catalogue,
             "engine": self.engine,

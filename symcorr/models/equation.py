@@ -73,6 +73,8 @@ class Equation(Regression):
         What to know about a constant, by its name in `constants`: held, on its bound, and so on.
     physics
         What is proved of the formula over its whole domain.
+    cautions
+        Reasons not to use it: a fault inside its valid ranges, or data that contradict its rules.
     alternatives
         The search's front, best first, the chosen formula included.
     references
@@ -86,6 +88,7 @@ class Equation(Regression):
     freedom: float | Array = math.inf
     remarks: dict[str, str] = field(default_factory=dict)
     physics: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()
     alternatives: tuple[Candidate, ...] = ()
     references: tuple[Candidate, ...] = ()
     citation: str = ""
@@ -193,7 +196,7 @@ class Equation(Regression):
             return "Published law: its error on your data is unknown until you check it."
         if not self.used and not self.cut_short:
             return f"No input explains {self.target}: no formula did better than a constant."
-        return super().verdict
+        return " ".join([*self.cautions, super().verdict])
 
     def description(self) -> list[str]:
         lookups = [leaf for leaf in constants_of(self.rounded) if isinstance(leaf, Lookup)]
@@ -219,6 +222,7 @@ class Equation(Regression):
             "size": self.size,
             "constants": self.constants.to_dict("index"),
             "physics": list(self.physics),
+            "cautions": list(self.cautions),
             "front": [
                 {
                     "formula": code.to_exact(row.equation.formula),
@@ -240,7 +244,7 @@ class Equation(Regression):
         if other.formula.form == self.formula.form:
             return self
         unknowns: dict[str, Any] = {"validation": None, "fitted": None, "remarks": {}}
-        unknowns |= {"alternatives": (), "references": (), "freedom": math.inf}
+        unknowns |= {"alternatives": (), "references": (), "cautions": (), "freedom": math.inf}
         return replace(self, formula=other.formula, stderr=other.stderr, **unknowns)
 
     def _constants(self) -> list[str]:

@@ -109,6 +109,12 @@ class Model(ABC):
         return {name: self.offered[name] for name in self.inputs}
 
     @property
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        """The domain of the numeric `inputs`, and of the descriptors computed from them."""
+        names = (*self.inputs, *self.used)
+        return {name: self.domain[name] for name in names if name in self.domain}
+
+    @property
     @abstractmethod
     def verdict(self) -> str:
         """How far to trust the model, in one sentence."""
@@ -155,8 +161,9 @@ class Model(ABC):
         return [", ".join(name for name in masks if masks[name][row]) for row in range(len(data))]
 
     def _outside(self, features: pd.DataFrame) -> dict[str, np.ndarray]:
-        ranged = [name for name in self.used if name in self.domain]
-        masks = {name: ~features[name].between(*self.domain[name]).to_numpy() for name in ranged}
+        masks = {
+            name: ~features[name].between(*ends).to_numpy() for name, ends in self.ranges.items()
+        }
         return {name: mask for name, mask in masks.items() if mask.any()}
 
     def _checked(self, data: pd.DataFrame) -> np.ndarray:
@@ -200,7 +207,7 @@ class Model(ABC):
             "verdict": self.verdict,
             "target": self.target,
             "inputs": self.inputs,
-            "domain": {name: self.domain[name] for name in self.used if name in self.domain},
+            "domain": self.ranges,
             "validation": self.validation and self.validation.to_dict(),
             "cut_short": self.cut_short,
             "notes": list(self.notes),

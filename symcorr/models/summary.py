@@ -99,13 +99,8 @@ def held_out(model: Regression) -> list[str]:
 
 
 def facts(model: Model) -> dict[str, list[str]]:
-    ranges = [
-        f"{name} {span(*model.domain[name])}"
-        if name in model.domain
-        else f"{name} {listing(model.offered[name].levels, most=6)}"
-        for name in model.used
-        if name in model.domain or model.offered[name].levels
-    ]
+    ranges = [f"{name} {span(*ends)}" for name, ends in model.ranges.items()]
+    ranges += [f"{c.name} {listing(c.levels, most=6)}" for c in model.columns.values() if c.levels]
     size = [f"{model.record.rows:,} rows."] if model.record else []
     return {
         "Valid for": ["; ".join(ranges)] if ranges else [],
