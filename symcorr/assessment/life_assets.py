@@ -108,7 +108,7 @@ class Assets:
 
         def phrase(place: int, row: int) -> str:
             if place == len(inputs):
-                return f"measured {number(self.scale[row], 2)} × the law"
+                return f"measured {number(self.scale[row], 2)} × law"
             name, values, usual = inputs[place]
             if isinstance(usual, str):
                 return f"{name} {values[row]}"

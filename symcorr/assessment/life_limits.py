@@ -26,7 +26,7 @@ def limits_of(
     ``walls`` are the columns recognised as wall thicknesses, and ``wall`` is the user's choice.
     """
     if isinstance(limit, str) and limit in table:
-        limit, wall = 1.0, limit
+        return _share_of_wall(law, table, 1.0, limit)
     amount, unit = _read(limit)
     if unit == "%" and law.unit == "%":
         return np.full(len(table), min(amount, 100)), [f"The limit is {number(amount)} %."]
@@ -67,7 +67,8 @@ def _may_bind(law: Law, table: pd.DataFrame, wall: str, limit: float) -> bool:
 
 
 def _read(limit: float | str) -> tuple[float, str | None]:
-    amount, unit = np.nan, None
+    amount: float = np.nan
+    unit: str | None = None
     if isinstance(limit, Real):
         amount = float(limit)
     elif isinstance(limit, str) and (match := _AMOUNT.fullmatch(limit)):

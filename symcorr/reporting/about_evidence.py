@@ -7,8 +7,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from symcorr.models.distilled import DistilledEquation
 from symcorr.assessment.swings import compute_cases, swings, typical_case
-from symcorr.explanation.methods import explain
+from symcorr.explanation import effects, physics, tables
+from symcorr.explanation.predictors import predictor_of
+from symcorr.explanation.subject import Subject
 from symcorr.models.equation import Equation
 from symcorr.models.model import Model, Regression
 from symcorr.models.pitting import PittingModel
@@ -32,12 +35,21 @@ _ALTERNATIVES_SHOWN = 5
 def accuracy(model: Model) -> Iterator[Block]:
     """The held-out figures beside their baseline, with plots."""
     yield Heading("How far to trust it")
+    if isinstance(model, DistilledEquation):
+        yield Paragraph("It copies another model, and was not itself set against measurements.")
+        yield picture(
+            "parity", "The formula against the model that it copies.", partial(model.plot, "parity")
+        )
+        return
     if model.validation:
         yield Paragraph(_method(model.validation))
     elif model.record:
         yield Paragraph("No rows were held out, so there is no honest error and no interval.")
     else:
         yield Paragraph("The law was not fitted here, and no measurements were set against it.")
+        if isinstance(model, Regression) and model.has_intervals:
+            stated = scatter(model, model.margins()[1])
+            yield Paragraph(f"By the scatter that its source states, 9 in 10 are within {stated}.")
     if isinstance(model, Regression):
         yield from _errors(model)
     elif isinstance(model, PittingModel):
@@ -100,7 +112,7 @@ def alternatives(model: Model) -> Iterator[Block]:
 
 
 def _method(scores: Validation) -> str:
-    times = "once" if scores.folds == 1 else f"{scores.folds} times"
+    times = {1: "once", 2: "twice"}.get(scores.folds, f"{scores.folds} times")
     sites = f" from {scores.sites:,} sites, weighed equally" * (scores.scheme == "sites")
     return (
         f"The whole fit was repeated {times}, {_HELD_OUT[scores.scheme]}. The figures below are "
@@ -159,7 +171,11 @@ def _scores(model: PittingModel) -> Iterator[Block]:
 
 
 def _directions(model: Model) -> Iterator[Block]:
-    checks = explain(model, method="effects", progress=False).physics
+    # Directions alone take a tenth of the predictions that a whole explanation does.
+    points = tables.chosen(model, None, None)[0]
+    predictor = predictor_of(model, points, None, None)
+    expected = physics.expected_directions(predictor.target, predictor.context, {})
+    checks = physics.check(effects.movements(Subject(predictor, points, points, False)), expected)
     if checks.empty:
         return
     rows = [

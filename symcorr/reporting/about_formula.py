@@ -10,7 +10,16 @@ from symcorr.expression.printing.arranging import factors, is_numeral, terms
 from symcorr.expression.printing.splitting import evaluate_parts, split
 from symcorr.expression.printing.symbols import by_name, relabel
 from symcorr.expression.printing.typesetting import numeral
-from symcorr.expression.tree import Call, Constant, Lookup, Node, Variable, constants_of, evaluate
+from symcorr.expression.tree import (
+    Call,
+    Constant,
+    Lookup,
+    Node,
+    Variable,
+    constants_of,
+    evaluate,
+    walk,
+)
 from symcorr.models.equation import Equation
 from symcorr.models.loss import from_scale, to_scale
 from symcorr.models.model import Model, Regression
@@ -34,6 +43,8 @@ def the_model(model: Model) -> Iterator[Block]:
     if isinstance(model, Equation):
         yield Heading("The equation")
         yield _equations("equation", model, relabel(model.rounded, model.short_names))
+        if any(isinstance(n, Call) and n.operator == "step" for n in walk(model.formula)):
+            yield Paragraph("The function step is 1 from zero upwards, and 0 below.")
         if model.rounded != model.formula:
             yield Paragraph("The constants are rounded, which moves predictions by under 0.1 %.")
     else:
@@ -151,12 +162,12 @@ def _constants(equation: Equation) -> Iterator[Block]:
     rows, constants = [], equation.constants
     for leaf in printed:
         about = constants.loc[leaf.name]
-        known = np.isfinite(about["stderr"])
-        limits = _between(about["lower"], about["upper"]) if known else ""
-        row = [Variable(leaf.name), _as_printed(leaf.value), amount(about["stderr"], 2), limits]
+        figures = _figures(about["lower"], about["upper"])
+        limits = [amount(about[end], figures) for end in ("lower", "upper")]
+        row = [Variable(leaf.name), _as_printed(leaf.value), amount(about["stderr"], 2), *limits]
         rows.append([*row, about["remark"]])
     caption = "Constants. Their errors take the form of the equation as given."
-    header = ["Constant", "Value", "Standard error", "95 % interval", "Remark"]
+    header = ["Constant", "Value", "Standard error", "Lower 95 %", "Upper 95 %", "Remark"]
     yield Table("constants", caption, header, rows).without_empty_columns()
 
 
@@ -168,7 +179,7 @@ def _steps(equation: Equation, case: Case) -> Table:
     def value_of(node: Node) -> float:
         return float(evaluate(node, known).item())
 
-    named = [Variable(name) for name in known if name in parts]
+    named = [Variable(name) for name in reversed(parts)]
     found = terms(main)
     if len(found) > 1:
         pieces, how = [-term if minus else term for minus, term in found], "sum of its terms"
@@ -195,7 +206,8 @@ def _outcome(model: Model, value: float) -> str:
     said = f"The {typical}prediction is then {number(value)}{unit}"
     if not model.has_intervals:
         return f"{said}."
-    limits = _between(*interval(model, value))
+    ends = interval(model, value)
+    limits = " to ".join(number(end, _figures(*ends)) for end in ends)
     return f"{said}, and 9 measurements in 10 would lie from {limits}{unit}."
 
 
@@ -206,9 +218,9 @@ def _settings(case: Case, symbols: dict[str, str]) -> str:
     )
 
 
-def _between(low: float, high: float) -> str:
-    figures = next((n for n in range(3, 12) if high - low >= 10 ** (2 - n) * abs(high)), 3)
-    return f"{number(low, figures)} to {number(high, figures)}"
+def _figures(low: float, high: float) -> int:
+    """Enough figures to tell two limits apart."""
+    return next((n for n in range(3, 12) if high - low >= 10 ** (2 - n) * abs(high)), 3)
 
 
 def _as_printed(value: float) -> Amount:

@@ -15,6 +15,7 @@ from symcorr.models.summary import number
 EQUATION_WIDTH = 74
 TABLE_WIDTH = 104
 _NARROWEST_TABLE, _PADDING, _LONGEST_WORD, _TO_WRITE_IN = 0.6, 3, 24, 25
+_UNBROKEN = 11
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,8 @@ class Table:
             least[place] = _PADDING + 1.1 * max(map(_width, words), default=0)
             widest = max(map(_width, cells), default=0) or _TO_WRITE_IN
             most[place] = max(least[place], _PADDING + widest)
+            if widest <= _UNBROKEN:
+                least[place] = most[place]
             if len(self.header) <= 6:
                 most[place] = max(most[place], _PADDING + 1.1 * len(title))
             if not any(isinstance(cell, Node) for cell in cells):

@@ -29,16 +29,20 @@ def report(thing: Any, path: PathLike, *, ranking: pd.DataFrame | None = None) -
     Path
         The file that was written.
     """
+    path = check_report(path)
+    # These load Matplotlib and the writers, which the commands that only check a path do not need.
+    from symcorr.assessment.comparison import Comparison
     from symcorr.assessment.life_display import check_ranking
     from symcorr.models.equation import Equation
     from symcorr.models.model import Model
     from symcorr.reporting import content, latex, webpage, word, workbook
 
-    path = check_report(path)
     if ranking is not None:
         check_ranking(ranking)
     if isinstance(thing, Model):
         model, document = thing, content.of_model(thing, ranking)
+    elif isinstance(thing, Comparison):
+        model, document = thing.best, content.of_comparison(thing, ranking)
     else:
         raise DataError(
             f"A report is of a model or a comparison, not of {type(thing).__name__}. A ranking "

@@ -63,8 +63,10 @@ def write_latex(document: Document, path: Path) -> None:
         if isinstance(block, Picture):
             _write(folder / f"{block.name}.png", block.png)
         elif isinstance(block, Equations | Table):
-            alone = "\\providecommand{\\foreign}[2]{#2}\n" * ("\\foreign" in body[-1]) + body[-1]
-            _write(folder / f"{block.name}.tex", f"{alone}\n".encode())
+            # In another document, this one's table numbers would be wrong.
+            alone = _table(block, _caption(block.caption)) if isinstance(block, Table) else body[-1]
+            fallback = "\\providecommand{\\foreign}[2]{#2}\n" * ("\\foreign" in alone)
+            _write(folder / f"{block.name}.tex", f"{fallback}{alone}\n".encode())
     title = rf"{{\LARGE\bfseries\raggedright {_text(document.title)}\par}}"
     text = "\n\n".join([_PREAMBLE + r"\begin{document}", title, *body, "\\end{document}\n"])
     # After an empty line, a displayed equation would start an empty paragraph.

@@ -98,10 +98,9 @@ def latex_text(text: str, foreign: Callable[[str], str] = code_points) -> str:
 def _latex_character(character: str) -> str:
     if character in _IN_LATEX or character.isascii():
         return _IN_LATEX.get(character, character)
-    base, *accents = unicodedata.normalize("NFD", character)
-    if base.isascii() and base.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
-        return f"\\{_ACCENTS[accents[0]]}{{{base}}}"
-    return ""
+    parts = unicodedata.normalize("NFD", character)
+    base, accent = parts[0], _ACCENTS.get(parts[1:])
+    return f"\\{accent}{{{base}}}" if accent and base.isascii() and base.isalpha() else ""
 
 
 def _latex_word(word: str) -> str:
@@ -119,7 +118,7 @@ def _latex_letter(letter: str) -> str:
 
 
 def _latex_fence(opening: str, inner: str, closing: str) -> str:
-    return rf"\left{opening}{inner}\right{closing}"
+    return f"[{inner}]" if opening == "[" else rf"\left{opening}{inner}\right{closing}"
 
 
 def _tagged(template: str) -> Callable[[str], str]:

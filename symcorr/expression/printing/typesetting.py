@@ -108,8 +108,8 @@ class Typesetter:
                 return marks.fence("|", self.sum(inner), "|")
             case Call(operator, args) if not OPERATORS[operator].forms.binding:
                 name = OPERATORS[operator].forms.text.partition("(")[0]
-                inner = marks.sign(",").join(map(self.sum, args))
-                return marks.function % (self._symbol(name), marks.fence("(", inner, ")"))
+                listed = marks.sign(",").join(map(self.sum, args))
+                return marks.function % (self._symbol(name), marks.fence("(", listed, ")"))
         return self._bracket(node)
 
     def _tight(self, node: Node, *, powers: bool = False) -> str:

@@ -1,0 +1,46 @@
+import json
+
+import docx
+import numpy as np
+import pandas as pd
+import pytest
+
+import symcorr
+from symcorr.cli.app import main
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    """A saved law, and a table of assets."""
+    folder, ages = tmp_path_factory.mktemp("life"), np.linspace(1, 50, 40)
+    depths = 0.5 * ages**0.5 * np.exp(np.random.default_rng(0).normal(0, 0.2, 40))
+    table = pd.DataFrame({"t": ages, "dmax": depths})
+    symcorr.fit_law(table, "power", groups=None, n_jobs=1).save(folder / "law.json")
+    text = "line,t,dmax,wall\nnew,9,0.3,6.4\n=1+1,16,4,6.4\nholed,8,7.04,6.4\n"
+    (folder / "pipes.csv").write_text(text, encoding="utf-8")
+    return [str(folder / "law.json"), str(folder / "pipes.csv")]
+
+
+def test_the_ranking_fits_a_screen(files, capsys):
+    assert main(["life", *files, "--limit", "80%"]) == 0
+    out = capsys.readouterr().out
+    holed, _, new = map(str.split, out.split("\n\n")[1].splitlines()[1:])
+    assert holed[:6] == ["holed", "0", "0", "0", "past", "limit"]
+    assert new[:6] == ["new", "beyond", "data", "beyond", "data", "5"]
+    assert " ".join(out.split()).count("screening aid") == 1
+
+
+def test_files_and_json_hold_no_life_beyond_the_data(files, capsys, tmp_path):
+    outputs = ["--out", str(tmp_path / "a.csv"), "--report", str(tmp_path / "a.docx"), "--json"]
+    assert main(["life", *files, "--limit", "0.8", "--wall", "wall", *outputs]) == 0
+    lives = [asset["life"] for asset in json.loads(capsys.readouterr().out)["assets"]]
+    assert (lives[0], lives[2]) == (0, None)
+    table = pd.read_csv(tmp_path / "a.csv")
+    assert list(table["row"]) == [4, 3, 2] and list(table["asset"]) == ["holed", "'=1+1", "new"]
+    assert table["life"].isna().tolist() == [False, False, True]
+    assert "Most urgent: holed" in docx.Document(tmp_path / "a.docx").paragraphs[2].text
+
+
+def test_the_table_of_assets_is_never_overwritten(files, capsys):
+    assert main(["life", *files, "--limit", "5", "--out", files[1]]) == 1
+    assert "it is an input" in capsys.readouterr().err
