@@ -11,7 +11,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "read_table": "table.reading",
     "fit_expression": "models.discovery",
-    "SymbolicRegressor": "models.discovery",
+    "SymbolicRegressor": "models.symbolic_regressor",
     "fit_law": "models.calibration",
     "LawRegressor": "models.law_regressor",
     "published_law": "models.published",

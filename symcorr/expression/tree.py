@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from symcorr.expression.operators import OPERATORS
 
@@ -217,8 +218,9 @@ def evaluate(formula: Node, columns: Any) -> np.ndarray:
             case Variable(column):
                 return np.asarray(columns[column], dtype=float)
             case Lookup(column, levels, values):
-                table = dict(zip(levels, values, strict=True))
-                return np.array([table.get(level, np.nan) for level in columns[column]])
+                cells = pd.Categorical(columns[column])
+                table = np.array([*values, np.nan])[pd.Index(levels).get_indexer(cells.categories)]
+                return np.append(table, np.nan)[cells.codes]
             case Number(value) | Constant(value):
                 return value
 

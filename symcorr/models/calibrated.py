@@ -18,23 +18,16 @@ class CalibratedLaw(Equation):
 
     Attributes
     ----------
-    cautions
-        Faults of the fitted law inside its valid ranges: a pole, negative or shrinking damage.
     by
         The column whose groups have constants of their own, if any.
     skipped
         Each group that could not be fitted, with the reason.
     """
 
-    cautions: tuple[str, ...] = ()
     by: str | None = None
     skipped: dict[str, str] = field(default_factory=dict)
 
     kind: ClassVar = "calibrated"
-
-    @property
-    def verdict(self) -> str:
-        return " ".join([*self.cautions, super().verdict])
 
     @property
     def groups(self) -> pd.DataFrame:
@@ -67,4 +60,4 @@ class CalibratedLaw(Equation):
         return super().features(data)
 
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"cautions": list(self.cautions), "skipped": self.skipped}
+        return super().to_dict() | {"skipped": self.skipped}

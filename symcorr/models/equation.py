@@ -1,6 +1,7 @@
 """A formula as a model."""
 
 import math
+import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     import sympy
 
 _LISTED = 5
+_LONGEST = 72
 
 
 @dataclass(frozen=True, eq=False)
@@ -200,7 +202,7 @@ class Equation(Regression):
 
     def description(self) -> list[str]:
         lookups = [leaf for leaf in constants_of(self.rounded) if isinstance(leaf, Lookup)]
-        legend = [f"{short} is {name}" for name, short in self.short_names.items() if short != name]
+        legend = [_meaning(short, name) for name, short in self.short_names.items() if short != name]
         return [repr(self), *map(_levels, lookups), *[f"where {', '.join(legend)}"] * bool(legend)]
 
     def facts(self) -> dict[str, list[str]]:
@@ -265,9 +267,21 @@ class Equation(Regression):
         lines = [f"size  RMSE{' of logs' * (self.loss == 'log')} in training"]
         for candidate in self.alternatives[:_LISTED]:
             other = self._sibling(candidate)
-            text = "(the formula above)" if other is self else repr(other).partition(" = ")[2]
-            lines.append(f"{other.size:4}  {candidate.error:<#6.3g} {text}")
+            lines.append(f"{other.size:4}  {candidate.error:<#6.3g} {self._in_brief(other)}")
         return lines
+
+    def _in_brief(self, other: "Equation") -> str:
+        """Another formula; or, if it is too long for a line, how its inputs differ."""
+        if other is self:
+            return "(the formula above)"
+        if len(text := repr(other).partition(" = ")[2]) <= _LONGEST:
+            return text
+        changes = [
+            f"{word} {listing(names)}"
+            for word, one, another in [("with", other, self), ("without", self, other)]
+            if (names := [name for name in one.used if name not in another.used])
+        ]
+        return f"(a long formula {' and '.join(changes) or 'in the same inputs'})"
 
     def _beside(self) -> str:
         laws = ", ".join(f"{law.name} {number(law.error)}" for law in self.references)
@@ -287,6 +301,11 @@ def _with_names(formula: Node, taken: set[str]) -> Node:
         return replace(leaf, name=name)
 
     return map_leaves(formula, named)
+
+
+def _meaning(symbol: str, header: str) -> str:
+    unit = re.fullmatch(rf"{re.escape(symbol)} *[(\[](.+)[)\]]", header)
+    return f"{symbol} is in {unit[1]}" if unit else f"{symbol} is {header}"
 
 
 def _names(leaf: Constant | Lookup) -> list[str]:

@@ -35,12 +35,12 @@ def _minimise(formula: Node, sample: Sample, bounds: tuple[Any, Any]) -> Node:
 
     def residuals(scaled: np.ndarray) -> np.ndarray:
         plain = sample.residuals(with_values(formula, scaled * scale))
-        return sample.whiten(sample.soften(plain)[0]) / unit
+        return sample.soften(plain)[0] / unit
 
     def jacobian(scaled: np.ndarray) -> np.ndarray:
         plain, slopes = sample.linearise(with_values(formula, scaled * scale))
         return np.nan_to_num(
-            sample.whiten(slopes * sample.soften(plain)[1][:, None]) * scale / unit
+            slopes * sample.soften(plain)[1][:, None] * scale / unit
         )
 
     with np.errstate(all="ignore"):

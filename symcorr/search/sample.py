@@ -56,7 +56,11 @@ class Points:
 
     def values(self, formulas: Sequence[Node]) -> np.ndarray:
         """Each formula's values, one row a formula."""
-        return kernel().trace(self.tapes(formulas), self.data, False)[0]
+        return self.play(self.tapes(formulas))
+
+    def play(self, tapes: Tapes) -> np.ndarray:
+        """The same from tapes, which serve any points that have these columns."""
+        return kernel().trace(tapes, self.data, False)[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,15 +75,12 @@ class Sample(Points):
         ``"squared"``, ``"log"`` (the target must be positive) or ``"huber"``.
     huber
         The residual beyond which Huber's loss is linear; see `rescaled`.
-    correlation
-        The share of the error's variance that the rows of a site have in common.
     """
 
     target: np.ndarray = field(repr=False)
     sites: np.ndarray = field(repr=False)
     loss: str = "squared"
     huber: float = np.inf
-    correlation: float = 0.0
 
     @classmethod
     def of(cls, inputs: Any, target: Any, sites: Any = None, loss: str = "squared") -> Sample:
@@ -137,7 +138,7 @@ class Sample(Points):
         acts nonlinearly keeps its sign.
         """
         tapes = self.tapes(formulas)
-        costs = self._run(tapes, None, steps, tolerance)
+        costs = self.descend(tapes, steps, tolerance)
         return tapes.values_by_formula(), costs
 
     def fit_population(
@@ -150,10 +151,10 @@ class Sample(Points):
     ) -> tuple[np.ndarray, np.ndarray]:
         """Like `fit`, for one formula from each row of values. With no steps it only scores them.
 
-        ``parts`` can give each its own start and end of rows, if the sample has no correlation.
+        ``parts`` can give each its own start and end of rows.
         """
         tapes = self.tapes([formula]).repeated(population)
-        costs = self._run(tapes, parts, steps, tolerance)
+        costs = self.descend(tapes, steps, tolerance, parts)
         return tapes.values.reshape(population.shape), costs
 
     def residuals(self, formula: Node) -> np.ndarray:
@@ -175,29 +176,13 @@ class Sample(Points):
         size = np.abs(residuals)
         within = np.minimum(size, self.huber)
         softened = np.sqrt(within * (2 * size - within))
-        slopes = np.divide(within, softened, out=np.ones(len(size)), where=size > within)
+        slopes = np.divide(within, softened, out=np.ones_like(size), where=size > within)
         return np.copysign(softened, residuals), slopes
 
-    def whiten(self, rows: np.ndarray) -> np.ndarray:
-        """Residuals, or their Jacobian, without the error that the rows of a site share."""
-        if not self.correlation:
-            return rows
-        shared = (np.add.reduceat(rows, self.starts).T * self._pull).T
-        return rows - shared[self.sites]
-
-    @cached_property
-    def _pull(self) -> np.ndarray:
-        ratio = self.correlation / (1 - self.correlation)
-        return (1 - (1 + ratio * self.counts) ** -0.5) / self.counts
-
-    def _run(self, tapes: Tapes, parts: Any, steps: int, tolerance: float) -> np.ndarray:
+    def descend(self, tapes: Tapes, steps: int, tolerance: float, parts: Any = None) -> np.ndarray:
+        """Fit the tapes' values in place, and return their costs."""
         if parts is None:
             parts = np.tile([0, len(self)], (len(tapes.spans), 1))
-        elif self.correlation:
-            raise ValueError("Parts of a sample cannot be fitted with a site correlation.")
-        shared = (self.counts > 1) & (self.correlation > 0)
-        sites = np.column_stack([self.starts, self.starts + self.counts])[shared]
-        logged = self.loss == "log"
-        goal = kernel().Goal(self.response, logged, self.huber, sites, self._pull[shared])
+        goal = kernel().Goal(self.response, self.loss == "log", self.huber)
         parts = np.ascontiguousarray(parts, dtype=np.int64)
         return kernel().fit(tapes, self.data, parts, goal, steps, tolerance)

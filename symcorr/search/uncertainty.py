@@ -101,7 +101,7 @@ def huber_residuals(residuals: np.ndarray, threshold: float) -> np.ndarray:
 def _linear_problem(formula: Node, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
     _, jacobian = sample.linearise(formula)
     residuals = huber_residuals(sample.residuals(formula), sample.huber)
-    return sample.whiten(residuals), sample.whiten(jacobian)
+    return residuals, jacobian
 
 
 def _normalised(jacobian: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

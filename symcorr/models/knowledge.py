@@ -1,0 +1,141 @@
+"""What is known of a law before the search: from the columns' quantities, and from the user."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from math import isfinite
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from symcorr.corrosion.expectations import environment_of, expectations
+from symcorr.errors import DataError, listing, unknown
+from symcorr.search.symbolic.physics import Physics
+from symcorr.table.columns import Column
+from symcorr.table.frames import header_text
+
+Names = str | Iterable[str]
+
+_FROM_ABSOLUTE_ZERO = {None: 273.15, "°C": 273.15, "°F": 459.67, "K": 0.0}
+# A temperature with no unit that is always above this may be in kelvin; both readings are tried.
+_MAYBE_KELVIN = 200.0
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """The arguments of `fit_expression` that constrain the formula."""
+
+    require: Names = ()
+    increasing: Names = ()
+    decreasing: Names = ()
+    domain: Mapping[str, tuple[float | None, float | None]] | None = None
+    physics: bool = True
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.domain, Mapping | None):
+            raise DataError(f"domain= must be like {{'t': (0, 50)}}; got {self.domain!r}.")
+        if both := set(_names(self.increasing)) & set(_names(self.decreasing)):
+            raise DataError(f"{listing(map(repr, both))} cannot be increasing and decreasing.")
+
+    @property
+    def named(self) -> list[str]:
+        """The columns that the user named."""
+        required = () if self._requires_all else _names(self.require)
+        others = (self.increasing, self.decreasing, self.domain or ())
+        return list(dict.fromkeys([*required, *(name for n in others for name in _names(n))]))
+
+    def rules(self, inputs: Mapping[str, Column], target: Column) -> Physics:
+        """These wishes, with what corrosion science adds for columns like these."""
+        self._check(inputs)
+        numeric = {name: column for name, column in inputs.items() if not column.levels}
+        given = {header_text(name): ends for name, ends in (self.domain or {}).items()}
+        rules = Physics(
+            domain={name: self._range(c, given.get(name)) for name, c in numeric.items()},
+            increasing=_names(self.increasing),
+            decreasing=_names(self.decreasing),
+            required=tuple(inputs) if self._requires_all else _names(self.require),
+            arbitrary=tuple(name for name, column in numeric.items() if _is_arbitrary(column)),
+            absolute={
+                name: _FROM_ABSOLUTE_ZERO[column.unit]
+                for name, column in numeric.items()
+                if column.holds("temperature") and column.unit in _FROM_ABSOLUTE_ZERO
+            },
+            expected={name: 0 for name, column in inputs.items() if column.quantity},
+        )
+        rules = _for_outcome(rules, numeric, target) if self.physics else rules
+        signs = dict.fromkeys(rules.increasing, 1) | dict.fromkeys(rules.decreasing, -1)
+        return replace(rules, expected={**rules.expected, **signs})
+
+    @property
+    def _requires_all(self) -> bool:
+        return isinstance(self.require, str) and self.require == "all"
+
+    def _check(self, inputs: Mapping[str, Column]) -> None:
+        for name in self.named:
+            if name not in inputs:
+                raise unknown("input", name, inputs)
+        for option in ("increasing", "decreasing", "domain"):
+            for name in _names(getattr(self, option) or ()):
+                if inputs[name].levels:
+                    raise DataError(f"{option}= is for numbers, and {name!r} is a category.")
+
+    def _range(self, column: Column, given: Any) -> tuple[float, float]:
+        """The rows' range, from zero for time and pollutants; or the user's."""
+        reaches_zero = self.physics and column.quantity and column.quantity.reaches_zero
+        own = (min(column.low, 0.0) if reaches_zero else column.low, column.high)
+        if given is None:
+            return own
+        if np.shape(given) == (2,) and all(isinstance(end, Real | None) for end in given):
+            low, high = (o if g is None else float(g) for g, o in zip(given, own, strict=True))
+            if low < high and isfinite(high - low):
+                return low, high
+        raise DataError(f"The domain of {column.name!r} must be (low, high); got {given!r}.")
+
+
+def proved(rules: Physics) -> tuple[str, ...]:
+    """What is true over the whole domain of any formula that obeys the rules."""
+    return (
+        *["never negative"] * rules.non_negative,
+        *[f"zero at {rules.clock} = 0"] * bool(rules.clock),
+        *(f"never falls with {name}" for name in rules.increasing),
+        *(f"never rises with {name}" for name in rules.decreasing),
+        "no poles",
+    )
+
+
+def _for_outcome(rules: Physics, inputs: Mapping[str, Column], target: Column) -> Physics:
+    outcome = target.quantity
+    if outcome is None:
+        return rules
+    known = {name: column.quantity for name, column in inputs.items() if column.quantity}
+    usual = expectations(outcome, environment_of(outcome, {q.name for q in known.values()}))
+    signs = {n: int(f"{usual[q.name].direction}1") for n, q in known.items() if q.name in usual}
+    times = [name for name, column in inputs.items() if column.holds("exposure_time")]
+    agents = [name for name in known if known[name].reaches_zero and name not in times]
+    rules = replace(
+        rules,
+        non_negative=outcome.never_negative,
+        pollutants=tuple(agents) if outcome.outcome and outcome.never_negative else (),
+        expected={**rules.expected, **signs},
+    )
+    times = [name for name in times if name not in rules.decreasing and inputs[name].high > 0]
+    if not (outcome.cumulative and times):
+        return rules
+    clock = times[0]
+    return replace(
+        rules,
+        clock=clock,
+        domain={**rules.domain, clock: (0.0, rules.domain[clock][1])},
+        increasing=tuple(dict.fromkeys([clock, *rules.increasing])),
+        required=tuple(dict.fromkeys([clock, *rules.required])),
+    )
+
+
+def _is_arbitrary(column: Column) -> bool:
+    maybe_kelvin = column.holds("temperature") and not column.unit and column.low > _MAYBE_KELVIN
+    return column.arbitrary_zero and not maybe_kelvin
+
+
+def _names(given: Any) -> tuple[str, ...]:
+    names = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return tuple(header_text(name) for name in names if name is not None)

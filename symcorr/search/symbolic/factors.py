@@ -1,0 +1,145 @@
+"""The factors that rate laws are made of, written for each input at the scale of its values."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from symcorr.expression.simplify import product, raised, simplify
+from symcorr.expression.tree import Constant, Lookup, Node, Number, Variable, call, evaluate
+from symcorr.search.sample import Sample
+from symcorr.search.symbolic.physics import P, Physics
+
+
+@dataclass(frozen=True)
+class Factor:
+    """A function of one input that is 1 at the input's typical value.
+
+    Attributes
+    ----------
+    price
+        How surprising it is to find it in a law, in nats.
+    plain
+        Whether it is tried first, and on inputs that the formula does not use yet.
+    swing
+        Its logarithm's change over the input's range, where a fitted exponent can scale that.
+    """
+
+    formula: Node
+    price: float
+    plain: bool
+    swing: float | None = None
+
+    def swinging(self, swing: float) -> Node:
+        """The factor with its exponent, if it has one, set to give this swing."""
+        return raised(self.formula, Constant(swing / self.swing)) if self.swing else self.formula
+
+
+class Input:
+    """One column, and the factors and terms that it can contribute."""
+
+    def __init__(self, name: str, sample: Sample, physics: Physics) -> None:
+        self.name, self.physics = name, physics
+        self.levels = sample.levels.get(name, ())
+        column = sample.columns[name]
+        if self.levels:
+            self.typical, self.ends, self.natural = column[0], column[[0, 0]], False
+            return
+        self.x = Variable(name)
+        self.spread = float(np.std(column)) or 1.0
+        #: Whether it is an amount, which can be raised to a power.
+        self.natural = name not in physics.arbitrary and physics.domain[name][0] >= 0
+        self.natural &= bool(column.max() > 0)
+        values = column[column > 0] if self.natural else column
+        self.typical = float(np.median(values))
+        self.ends = np.quantile(values, [0.05, 0.95])
+        if self.ends[0] == self.ends[1]:
+            self.ends = self.typical + self.spread * np.array([0.0, 1.0])
+
+    def swing_of(self, formula: Node) -> float:
+        """The change in the logarithm of a function of this input, from its low values to its high."""
+        with np.errstate(all="ignore"):
+            low, high = np.log(np.abs(evaluate(formula, {self.name: self.ends}) * np.ones(2)))
+        return float(high - low)
+
+    @cached_property
+    def factors(self) -> list[Factor]:
+        if self.levels:
+            return [Factor(Lookup(self.name, self.levels, (1.0,) * len(self.levels)), 0.5, True)]
+        made = []
+        for elastic, forms in ((True, self._elastic()), (False, self._rigid())):
+            for formula, price, plain in forms:
+                if (formula := self._at_one(formula, elastic)) is not None:
+                    swing = self.swing_of(formula) if elastic else None
+                    if swing is None or 0 < abs(swing) < np.inf:
+                        made.append(Factor(formula, price, plain, swing))
+        return made
+
+    @cached_property
+    def terms(self) -> list[Node]:
+        """The plainest things to add to a sum, each of about unit spread."""
+        if self.levels:
+            return [Lookup(self.name, self.levels, (1.0,) * len(self.levels))]
+        made = [Constant(1 / self.spread) * self.x]
+        if self.shifted:
+            bases = [self.shifted, 1 + Constant(10 / self.typical) * self.x]
+        else:
+            bases = [self.x] if self.natural else []
+        made += [Constant(1.0) * call("log", base) for base in bases]
+        return [simplify(term) for term in made]
+
+    @cached_property
+    def shifted(self) -> Node | None:
+        """For an amount that can be zero, itself plus its usual value: a base that never is."""
+        if not self.natural or self.physics.domain[self.name][0] or self.name == self.physics.clock:
+            return None
+        return Number(float(f"{self.typical:.2g}")) + self.x
+
+    def _elastic(self) -> Iterator[tuple[Node, float, bool]]:
+        """Bases to raise to a fitted power, with their prices and whether they are plain."""
+        x, middle, rate = self.x, Constant(self.typical), Constant(1 / self.spread)
+        yield call("exp", rate * x), P["exp"], True
+        if (offset := self.physics.absolute.get(self.name)) is not None:
+            if self.natural:
+                yield call("exp", middle / x), 0.5, True
+            if offset:
+                yield call("exp", Constant(self.typical + offset) / (x + offset)), 0.5, True
+                yield x + offset, 3.0, False
+        if self.natural:
+            relative = Constant(1 / self.typical) * x
+            yield x, 0.3, True
+            if self.shifted:
+                yield self.shifted, 0.0, True
+            yield 1 + relative, 0.5, False
+            yield call("exp", middle / x), 2.0, False
+            yield call("exp", relative ** Constant(0.5)), 3.0, False
+            yield 1 - call("exp", -relative), 3.0, False
+        yield call("exp", (rate * (x - middle)) ** 2), 2.0, False
+        yield call("exp", rate * call("min", x, middle)), P["kink"], False
+        yield call("exp", rate * call("max", x, middle)), P["kink"], False
+        yield call("exp", rate * call("abs", x - middle)), P["kink"] + 1, False
+
+    def _rigid(self) -> Iterator[tuple[Node, float, bool]]:
+        x, middle = self.x, Constant(self.typical)
+        if self.natural:
+            relative = Constant(1 / self.typical) * x
+            yield x, 1.5, True
+            yield 1 + relative, 1.5, False
+            yield 1 / (1 + relative), 1.5, False
+            yield x / (1 + relative), 1.5, False
+            yield 1 - call("exp", -relative), 1.5, False
+            yield call("log", 1 + relative), 2.5, False
+            yield 1 - Constant(0.3 / self.ends[1]) * x, 1.5, False
+            for exponent in (1.0, -1.0):
+                yield 1 + relative ** Constant(exponent), 2.5, False
+                yield 1 / (1 + relative ** Constant(exponent)), 2.0, False
+        else:
+            yield 1 + Constant(0.1 / self.spread) * (x - middle), 2.0, False
+        for sign in (1.0, -1.0):
+            yield 1 / (1 + call("exp", Constant(sign / self.spread) * (x - middle))), 3.0, False
+
+    def _at_one(self, formula: Node, elastic: bool) -> Node | None:
+        formula = simplify(formula ** Constant(1.0) if elastic else formula)
+        value = float(evaluate(formula, {self.name: self.typical}))
+        return product([Constant(1 / value), formula]) if 0 < value < np.inf else None

@@ -1,0 +1,234 @@
+"""A formula's neighbours: what an engineer would try next, each started close to the formula."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import combinations, combinations_with_replacement, permutations
+from math import isfinite
+
+import numpy as np
+
+from symcorr.expression.simplify import (
+    MINUS_ONE,
+    ONE,
+    Scalar,
+    as_power,
+    factors,
+    is_sum,
+    product,
+    raised,
+    simplify,
+    terms,
+    total,
+)
+from symcorr.expression.tree import (
+    Call,
+    Constant,
+    Lookup,
+    Node,
+    Number,
+    call,
+    columns_of,
+    evaluate,
+)
+from symcorr.search.symbolic.factors import Input
+from symcorr.search.symbolic.pool import Pool
+
+_SIMPLE_EXPONENTS = np.array([0.25, 1 / 3, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0])
+# The swing of a newly added factor: enough to give its inner constants a slope to follow.
+_NUDGE = 0.1
+
+Rebuild = Callable[[list[Node]], Node]
+
+
+@dataclass(eq=False)
+class _Place:
+    """A product or a sum within a formula, and the way to put a changed one back."""
+
+    parts: list[Node]
+    put: Rebuild
+
+    def without(self, index: int) -> list[Node]:
+        return self.parts[:index] + self.parts[index + 1 :]
+
+    def replacing(self, index: int, *new: Node) -> Node:
+        return self.put([*self.without(index), *new])
+
+
+class Moves:
+    """The neighbours of one simplified formula."""
+
+    def __init__(self, formula: Node, pool: Pool) -> None:
+        self.formula, self.inputs = formula, pool.inputs
+        self.additive = pool.sample.loss != "log"
+        self.spread = float(np.std(pool.sample.target))
+        self.typical = {each.name: [each.typical] for each in self.inputs}
+        self.used = [each for each in self.inputs if each.name in columns_of(formula)]
+        self.numeric = [each for each in self.used if not each.levels]
+        self.sums: list[_Place] = []
+        self.products: list[_Place] = []
+        self._find_places(formula, lambda whole: whole)
+
+    def simpler(self) -> Iterator[Node]:
+        """With a factor or a term dropped, or an exponent rounded to a simple one."""
+        for place in self.sums:
+            if len(place.parts) > 1:
+                yield from (place.replacing(index) for index in range(len(place.parts)))
+        yield from (self._swapped(place, index, ONE) for place, index, _ in self._factors())
+        yield from self.rounded(within=0.3)
+        yield from self._regrouped()
+
+    def rounded(self, within: float) -> Iterator[Node]:
+        """With a fitted exponent fixed at a simple one that is within this share of it."""
+        for place, index, factor in self._factors():
+            base, exponent = as_power(factor)
+            if isinstance(exponent, Constant) and exponent.value:
+                near = np.abs(np.log(_SIMPLE_EXPONENTS / abs(exponent.value))) < within
+                for simple in np.copysign(_SIMPLE_EXPONENTS[near], exponent.value).tolist():
+                    yield self._swapped(place, index, raised(base, Number(simple)))
+
+    def plain(self) -> Iterator[Node]:
+        """With one plain factor or term more, fewer or changed."""
+        yield from self.simpler()
+        whole = _Place(factors(self.formula), product)
+        for each in self.inputs:
+            yield from self._with_factors(whole, each, plain=True)
+            if self.additive:
+                yield from (self._plus(term, 0.01 * self.spread) for term in each.terms)
+
+    def rich(self) -> Iterator[Node]:
+        """With any factor of a used input anywhere, a term more, or an exponent set free."""
+        for place in self.products:
+            inside = {column for part in place.parts for column in columns_of(part)}
+            for each in self.used:
+                yield from self._with_factors(place, each, plain=True)
+                if each.name in inside and (len(inside) > 1 or place in self.products[:1]):
+                    yield from self._with_factors(place, each, plain=False)
+        for place, index, factor in self._factors():
+            base, exponent = as_power(factor)
+            if isinstance(exponent, Number) and not _is_exp(factor):
+                yield place.replacing(index, raised(base, Constant(exponent.value)))
+        level = 0.1 * (self._value(self.formula) or self.spread)
+        for sign in (1.0, -1.0):
+            yield self._plus(ONE, sign * level)
+            for each in self.used:
+                for factor in each.factors:
+                    if factor.plain or self.additive:
+                        yield self._plus(factor.swinging(1.0), sign * level)
+
+    def coupled(self) -> Iterator[Node]:
+        """With two inputs acting together, or an unused one entering by a rarer factor."""
+        whole = _Place(factors(self.formula), product)
+        for each in self.inputs:
+            if each not in self.used:
+                yield from self._with_factors(whole, each, plain=False)
+        for first, second in permutations(self.numeric, 2):
+            weight = Constant(0.01 / second.spread) * second.x
+            couplings = [call("exp", weight * first.x / first.spread)]
+            if first.natural:
+                couplings += [first.x**weight, call("exp", weight * first.typical / first.x)]
+            if offset := first.physics.absolute.get(first.name):
+                couplings.append(call("exp", weight * offset / (first.x + offset)))
+            yield from (product([self.formula, simplify(each)]) for each in couplings)
+        if self.additive:
+            for first, second in combinations(self.used, 2):
+                yield self._plus(product([first.terms[0], second.terms[0]]), 0.01 * self.spread)
+        for category in (each for each in self.used if each.levels):
+            for place, index, factor in self._factors():
+                base, exponent = as_power(factor)
+                if isinstance(exponent, Constant):
+                    values = (exponent.value,) * len(category.levels)
+                    yield place.replacing(index, base ** Lookup(category.name, category.levels, values))
+
+    def split(self) -> Iterator[Node]:
+        """With two mechanisms in place of one: side by side, or in series, where the slower rules."""
+        place = _Place(factors(self.formula), product)
+        for pair in combinations_with_replacement(self.numeric, 2):
+            owned = [self._owned(place, each) for each in pair]
+            if not all(owned):
+                continue
+            rest = [part for part in place.parts if not any(part in own for own in owned)]
+            level = Constant(self._value(self.formula) / (self._value(product(rest)) or 1.0))
+            swings = [each.swing_of(product(own)) for each, own in zip(pair, owned, strict=True)]
+            shares = (1.5, 0.3) if pair[0] is pair[1] else (2.0, 2.0)
+            others = [_basic(each, 0.01) for each in self.numeric if each not in pair]
+            for sign in (1.0, -1.0):
+                first, second = (
+                    product([Constant(0.5), _basic(each, sign * share * swing)])
+                    for each, share, swing in zip(pair, shares, swings, strict=True)
+                )
+                for extra in ([], others) if others else ([],):
+                    both = total([first, product([second, *extra])])
+                    yield place.put([*rest, level, raised(both, Number(sign))])
+
+    def _regrouped(self) -> Iterator[Node]:
+        """The same formula with a factor taken out of a bracket: x (1 + y) for x + x y."""
+        for place, index, factor in self._factors():
+            base, exponent = as_power(factor)
+            if is_sum(base) and isinstance(exponent, Number) and "#" in base.form:
+                for common in [f for term in terms(base) for f in factors(term) if columns_of(f)]:
+                    rest = total(product([term, raised(common, MINUS_ONE)]) for term in terms(base))
+                    yield place.replacing(index, raised(common, exponent), raised(rest, exponent))
+
+    def _with_factors(self, place: _Place, each: Input, plain: bool) -> Iterator[Node]:
+        """With a factor of this input added to the product, and in place of those that it has."""
+        owned = self._owned(place, each)
+        if owned:
+            own = product(owned)
+            rest = [part for part in place.parts if part not in owned]
+            rest.append(Constant(self._value(own)))
+            swing = _NUDGE if each.levels else each.swing_of(own)
+        for factor in each.factors:
+            if factor.plain == plain:
+                yield place.put([*place.parts, factor.swinging(_NUDGE)])
+                if owned and isfinite(swing):
+                    yield place.put([*rest, factor.swinging(swing or _NUDGE)])
+
+    def _swapped(self, place: _Place, index: int, new: Node) -> Node:
+        """With a factor replaced, and the product's typical value kept."""
+        ratio = self._value(place.parts[index]) / (self._value(new) or 1.0)
+        return place.replacing(index, Constant(ratio), new)
+
+    def _plus(self, term: Node, size: float) -> Node:
+        return total([self.formula, product([Constant(size), term])])
+
+    def _value(self, formula: Node) -> float:
+        return evaluate(formula, self.typical).item()
+
+    def _owned(self, place: _Place, each: Input) -> list[Node]:
+        return [part for part in place.parts if columns_of(part) == [each.name]]
+
+    def _factors(self) -> Iterator[tuple[_Place, int, Node]]:
+        for place in self.products:
+            for index, factor in enumerate(place.parts):
+                if not isinstance(factor, Scalar):
+                    yield place, index, factor
+
+    def _find_places(self, formula: Node, rebuild: Callable[[Node], Node]) -> None:
+        whole = _Place(terms(formula), lambda parts: rebuild(total(parts)))
+        self.sums.append(whole)
+        for index, term in enumerate(whole.parts):
+            if not isinstance(term, Number):
+                self._find_in_term(whole, index)
+
+    def _find_in_term(self, whole: _Place, index: int) -> None:
+        place = _Place(factors(whole.parts[index]), lambda new: whole.replacing(index, product(new)))
+        self.products.append(place)
+        for spot, factor in enumerate(place.parts):
+            base, exponent = as_power(factor)
+            if is_sum(base) and "#" in base.form:
+                self._find_places(base, _under(place, spot, exponent))
+
+
+def _under(place: _Place, index: int, exponent: Node) -> Callable[[Node], Node]:
+    return lambda base: place.replacing(index, raised(base, exponent))
+
+
+def _basic(each: Input, swing: float) -> Node:
+    """A power of an amount, or an exponential of anything else, with this swing."""
+    elastic = [factor for factor in each.factors if factor.swing]
+    powers = [f for f in elastic if as_power(factors(f.formula)[-1])[0] == each.x]
+    return (powers or elastic)[0].swinging(swing if isfinite(swing) else _NUDGE)
+
+
+def _is_exp(factor: Node) -> bool:
+    return isinstance(factor, Call) and factor.operator == "exp"

@@ -1,0 +1,139 @@
+"""What a formula must obey over its whole domain: a quick screen for all, and proof for the few."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from symcorr.expression import shape
+from symcorr.expression.kernel.tape import Tapes
+from symcorr.expression.tree import Node
+from symcorr.search.sample import Points, Sample
+
+_PROBES = 24
+_LADDER = (0.0, 0.1, 0.5, 1.0)
+# A required input must move the prediction by at least this share of it, somewhere.
+_MATTERS = 1e-6
+_CLEAN_AIR = 4.0
+import os, json
+P = dict(exp=0.5, kink=2.5, tau=0.15, temper=0.7, repeat=1.0, join=1.5, lever=1.0, rough=4.0, unknown=1.0, pair=3.0, against=2.0, agree=1.5, first=2.0, half=0.5) | json.loads(os.environ.get("P", "{}"))
+
+
+@dataclass(frozen=True)
+class Physics:
+    """What is known of the law before any fit.
+
+    Attributes
+    ----------
+    domain
+        Where the law must be finite, and all else must hold.
+    clock
+        The column at whose zero the law is zero.
+    required
+        Columns that must appear, and matter.
+    pollutants
+        Columns whose absence should not stop corrosion. This is a preference, not a rule.
+    arbitrary
+        Columns whose zero is a convention, which may not stand bare under a power or a log.
+    absolute
+        For each temperature, what to add to count it from absolute zero.
+    expected
+        The columns that are known quantities, each with the sign of its usual effect, or zero.
+    """
+
+    domain: shape.Domain
+    non_negative: bool = False
+    clock: str | None = None
+    increasing: tuple[str, ...] = ()
+    decreasing: tuple[str, ...] = ()
+    required: tuple[str, ...] = ()
+    pollutants: tuple[str, ...] = ()
+    arbitrary: tuple[str, ...] = ()
+    absolute: Mapping[str, float] = field(default_factory=dict)
+    expected: Mapping[str, int] = field(default_factory=dict)
+
+    def proves(self, formula: Node) -> bool:
+        """Whether the rules of shape are proved over the whole domain."""
+        return all(self._proofs(formula))
+
+    def _proofs(self, formula: Node) -> Iterator[bool]:
+        yield shape.is_finite(formula, self.domain)
+        if self.non_negative:
+            yield shape.is_non_negative(formula, self.domain)
+        if self.clock:
+            yield shape.is_zero(formula, {**self.domain, self.clock: (0.0, 0.0)})
+        for column in self.increasing + self.decreasing:
+            yield shape.is_monotone(formula, self.domain, column, column in self.increasing)
+
+
+class Screen:
+    """Tries the rules at a few points, corners of the domain among them, on many formulas at once."""
+
+    def __init__(self, physics: Physics, sample: Sample) -> None:
+        self.physics = physics
+        rules = physics.increasing + physics.decreasing + physics.required
+        self.swept = list(dict.fromkeys(rules + ((physics.clock,) if physics.clock else ())))
+        base = self._base(sample)
+        blocks = [base]
+        for column in self.swept:
+            blocks += [base | {column: rung} for rung in self._ladder(column, base, sample)]
+        self.signs = {name: sign for name, sign in physics.expected.items() if sign}
+        blocks += [self._across(name, sample) for name in self.signs]
+        columns = {name: np.concatenate([block[name] for block in blocks]) for name in base}
+        self.points = Points(columns, sample.levels)
+        self.started = base[physics.clock] > 0 if physics.clock else np.ones(_PROBES, bool)
+
+    def __call__(self, tapes: Tapes) -> tuple[np.ndarray, np.ndarray]:
+        """How many rules each formula breaks, and how many nats of surprise its behaviour is."""
+        values = self.points.play(tapes)
+        broken = (~np.isfinite(values).all(axis=1)).astype(int)
+        if self.physics.non_negative:
+            broken += (values < 0).any(axis=1)
+        end = values.shape[1] - 2 * len(self.signs)
+        sweeps = values[:, _PROBES:end].reshape(len(values), -1, len(_LADDER), _PROBES)
+        with np.errstate(all="ignore"):
+            for place, column in enumerate(self.swept):
+                broken += self._broken_along(column, sweeps[:, place])
+            effects = (values[:, end + 1 :: 2] - values[:, end::2]) * list(self.signs.values())
+        vanishes = (values[:, :_PROBES][:, self.started] == 0).any(axis=1)
+        surprise = P["against"] * (effects < 0).sum(axis=1) - P["agree"] * (effects > 0).sum(axis=1)
+        return broken, surprise + _CLEAN_AIR * (vanishes & bool(self.physics.pollutants))
+
+    def _broken_along(self, column: str, sweep: np.ndarray) -> np.ndarray:
+        physics, broken = self.physics, np.zeros(len(sweep), int)
+        rises = np.diff(sweep, axis=1) / np.abs(sweep).max(axis=1, keepdims=True)
+        if column == physics.clock:
+            broken += (sweep[:, 0] != 0).any(axis=1)
+        if column in physics.increasing:
+            broken += (rises < -1e-12).any(axis=(1, 2))
+        if column in physics.decreasing:
+            broken += (rises > 1e-12).any(axis=(1, 2))
+        if column in physics.required:
+            broken += ~(np.abs(rises) > _MATTERS).any(axis=(1, 2))
+        return broken
+
+    def _base(self, sample: Sample) -> dict[str, np.ndarray]:
+        """Points whose every coordinate is an end of the domain or a value from the rows."""
+        rng, base = np.random.default_rng(0), {}
+        for name, column in sample.columns.items():
+            base[name] = rng.choice(column, _PROBES)
+            if name not in sample.levels:
+                low, high = self.physics.domain[name]
+                base[name] = np.choose(rng.integers(3, size=_PROBES), [low, high, base[name]])
+                base[name][:3] = low, high, low if name in self.physics.pollutants else high
+        return base
+
+    def _across(self, column: str, sample: Sample) -> dict[str, np.ndarray]:
+        """Two typical points, at a low and a high value of the column."""
+        pair = {
+            name: np.repeat(cells[0] if name in sample.levels else np.median(cells), 2)
+            for name, cells in sample.columns.items()
+        }
+        return pair | {column: np.quantile(sample.columns[column], [0.05, 0.95])}
+
+    def _ladder(self, column: str, base: dict[str, np.ndarray], sample: Sample) -> list[np.ndarray]:
+        if column in sample.levels:
+            levels = np.array(sample.levels[column], dtype=object)
+            return [np.resize(np.roll(levels, k), _PROBES) for k in range(len(_LADDER))]
+        low, high = self.physics.domain[column]
+        return [np.full(_PROBES, low + share * (high - low)) for share in _LADDER]

@@ -1,0 +1,126 @@
+"""The price of a formula's structure: how many nats it takes to say which formula it is.
+
+Familiar factors are cheap, and arbitrary nesting is dear. That is the charge for the size of the
+search: among thousands of odd formulas, some will fit the noise.
+"""
+
+from collections.abc import Iterable, Sequence
+from math import comb, inf, log
+from typing import NamedTuple
+
+from symcorr.expression.simplify import Scalar, as_power, factors, is_sum, terms
+from symcorr.expression.tree import Call, Lookup, Node, Number, Variable, columns_of
+from symcorr.search.symbolic.factors import Input
+from symcorr.search.symbolic.physics import P
+
+# The price of a fixed exponent, which saves that of a constant.
+_EXPONENTS = {1.0: 1.5, -1.0: 2.0, 0.5: 3.0, 2.0: 3.0, -0.5: 3.5, -2.0: 3.5}
+_ODD_NUMBER = 4.0
+_PLAIN = 0.5  # a plain factor or term
+_JOIN = P["join"]  # a further term of a sum
+_REPEAT = P["repeat"]  # a further use of an input
+_FUNCTION = 3.0  # a function outside the familiar factors
+_PAIR = P["pair"]  # the exponential of a product or ratio of two inputs
+_ANY_INPUT = P["first"]  # that the table holds a law at all
+_UNKNOWN_INPUT = P["unknown"]  # a column that is no known quantity
+_GIVEN = 4.0  # the most that a formula costs if it was not searched for
+
+
+class Price(NamedTuple):
+    """The nats in all; those beyond one plain factor an input; the shifts read off the data."""
+
+    total: float
+    exotic: float
+    shifts: int
+
+
+class _Part(NamedTuple):
+    """A price, and the columns of each factor in turn."""
+
+    price: float
+    uses: tuple[str, ...] = ()
+
+
+class Prices:
+    """Prices simplified formulas over these inputs.
+
+    Parameters
+    ----------
+    additive
+        Whether effects are as likely to add as to multiply, as they are when the errors add.
+    given
+        Formulas from the catalogue or the user.
+    """
+
+    def __init__(self, inputs: Sequence[Input], additive: bool, given: Iterable[Node]) -> None:
+        self.count = len(inputs)
+        self.arbitrary = {each.name for each in inputs if each.name in each.physics.arbitrary}
+        self.unknown = {each.name for each in inputs if each.name not in each.physics.expected}
+        self.shifted = {each.name: each.shifted.form for each in inputs if each.shifted}
+        self.given = {formula.form for formula in given}
+        self.plain_terms = {term.form for each in inputs for term in each.terms if additive}
+        self.join = 0.0 if additive else _JOIN
+        self.by_form: dict[str, _Part] = {}
+        for each in inputs:
+            for factor in each.factors:
+                if len(parts := factors(factor.formula)) <= 2:
+                    self.by_form.setdefault(parts[-1].form, _Part(factor.price, (each.name,)))
+
+    def __call__(self, formula: Node) -> Price:
+        price, uses = -self.join, ()
+        for term in terms(formula):
+            part = self._product(term)
+            price += self.join + (_PLAIN if term.form in self.plain_terms else part.price)
+            uses += part.uses
+        used = set(uses)
+        price += _REPEAT * (len(uses) - len(used))
+        exotic = max(0.0, price - _PLAIN * len(used))
+        # Naming the inputs gets no cheaper once more than half of them are in.
+        price += log(comb(self.count, min(len(used), self.count // 2)))
+        price += _ANY_INPUT * bool(used) + _UNKNOWN_INPUT * len(used & self.unknown)
+        if formula.form in self.given:
+            return Price(min(price, _GIVEN), 0.0, 0)
+        shifts = sum(self.shifted[name] in formula.form for name in used & self.shifted.keys())
+        return Price(price, exotic, shifts)
+
+    def _product(self, term: Node) -> _Part:
+        price, uses = 0.0, ()
+        for factor in factors(term):
+            if isinstance(factor, Number):
+                price += _ODD_NUMBER * (abs(factor.value) != 1)
+            elif not isinstance(factor, Scalar):
+                if (part := self.by_form.get(factor.form)) is None:
+                    part = self.by_form[factor.form] = self._unfamiliar(factor)
+                price, uses = price + part.price, uses + part.uses
+        return _Part(price, uses)
+
+    def _sum(self, *formulas: Node) -> _Part:
+        parts = [self._product(term) for formula in formulas for term in terms(formula)]
+        price = sum(part.price for part in parts) + _JOIN * (len(parts) - len(formulas))
+        return _Part(price, tuple(column for part in parts for column in part.uses))
+
+    def _unfamiliar(self, factor: Node) -> _Part:
+        base, exponent = as_power(factor)
+        fixed = isinstance(exponent, Number)
+        power = _EXPONENTS.get(exponent.value, _ODD_NUMBER) if fixed else _PLAIN
+        if isinstance(base, Scalar) or self._has_bare_power(factor):
+            return _Part(inf)
+        if isinstance(base, Variable | Lookup):
+            return _Part(power + _FUNCTION * (base.column in self.arbitrary), (base.column,))
+        assert isinstance(base, Call)
+        if familiar := self.by_form.get(f"pow({base.form},#)"):
+            return familiar._replace(price=familiar.price + power)
+        if is_sum(base) or base is not factor:
+            part = self._sum(base)
+            return part._replace(price=part.price + power * (not fixed or abs(exponent.value) != 1))
+        part = self._sum(*base.args)
+        if base.operator == "exp" and base.size <= 8 and len(columns := columns_of(base)) == 2:
+            return _Part(_PAIR, tuple(columns)) if part.price < inf else part
+        return part._replace(price=part.price + _FUNCTION)
+
+    def _has_bare_power(self, factor: Node) -> bool:
+        """Whether it is a power or a log of something whose zero is a convention."""
+        if not (isinstance(factor, Call) and factor.operator in ("pow", "sqrt", "log")):
+            return False
+        bases = factors(factor.args[0])
+        return any(isinstance(base, Variable) and base.column in self.arbitrary for base in bases)

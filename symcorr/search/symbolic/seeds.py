@@ -1,0 +1,27 @@
+"""Any formula in the shape that the search works on: simplified, with its constants free."""
+
+from symcorr.expression.simplify import product, simplify, terms, total
+from symcorr.expression.tree import Call, Constant, Node, Number
+
+_CONVENTIONS = (1.0, 273.15, 459.67)
+
+
+def loosened(formula: Node) -> Node:
+    """The formula with its numerals as constants to fit, but for conventions and whole powers."""
+
+    def loosen(node: Node) -> Node:
+        if isinstance(node, Number):
+            return node if abs(node.value) in _CONVENTIONS else Constant(node.value)
+        if not isinstance(node, Call):
+            return node
+        exponent = node.args[-1]
+        if node.operator == "pow" and isinstance(exponent, Number) and exponent.value % 1 == 0:
+            return loosen(node.args[0]) ** exponent
+        return Call(node.operator, tuple(map(loosen, node.args)))
+
+    return scaled(loosen(formula))
+
+
+def scaled(formula: Node) -> Node:
+    """The formula, simplified, with a fitted multiplier on each of its terms."""
+    return total([product([Constant(1.0), term]) for term in terms(simplify(formula))])
