@@ -202,7 +202,9 @@ class Equation(Regression):
 
     def description(self) -> list[str]:
         lookups = [leaf for leaf in constants_of(self.rounded) if isinstance(leaf, Lookup)]
-        legend = [_meaning(short, name) for name, short in self.short_names.items() if short != name]
+        legend = [
+            _meaning(short, name) for name, short in self.short_names.items() if short != name
+        ]
         return [repr(self), *map(_levels, lookups), *[f"where {', '.join(legend)}"] * bool(legend)]
 
     def facts(self) -> dict[str, list[str]]:

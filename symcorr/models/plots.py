@@ -102,6 +102,8 @@ def front(equation: Equation, ax: Axes) -> None:
         )
     logs = " of logs" * (equation.loss == "log")
     ax.set(xlabel="Size of the formula (nodes)", ylabel=f"RMSE{logs} on the training rows")
+    ax.margins(0.15)
+    ax.set_xlim(left=0)
     ax.set_ylim(bottom=0)
     ax.locator_params("x", integer=True)
     ax.legend(frameon=False)

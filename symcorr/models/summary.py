@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import textwrap
 from html import escape
 from typing import TYPE_CHECKING
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 WIDTH = 100
 WHERE = {"sites": "at new sites", "rows": "on new rows", "latest": "at the latest times"}
+_FEW = 10
 
 
 def number(value: float, figures: int = 3) -> str:
@@ -86,7 +88,12 @@ def held_out(model: Regression) -> list[str]:
         + "s"
         * (scores.folds > 1)
     ]
-    if scores.coverage is not None and scores.exceeded is not None:
+    if scores.sites < _FEW:
+        unit = {"sites": "site", "rows": "row"}.get(scores.scheme, "case") + "s" * (
+            scores.sites > 1
+        )
+        lines.append(f"With only {scores.sites} {unit} held out, this error is itself uncertain.")
+    if scores.rows >= _FEW and scores.coverage is not None and scores.exceeded is not None:
         lines.append(
             f"The 90 % interval held {100 * scores.coverage:.0f} % of values; "
             f"{100 * scores.exceeded:.0f} % were above its upper bound."
@@ -133,14 +140,17 @@ def as_text(model: Model) -> str:
 
 
 def _wrapped(text: str, first: str = "", rest: str = "") -> list[str]:
-    return textwrap.wrap(
-        printable(text),
+    """Lines that break between phrases, such as the factors of a formula, where those are short."""
+    phrases = re.split(r"(?<=[;,.·]) ", printable(text))
+    lines = textwrap.wrap(
+        " ".join(each.replace(" ", "\0") if len(each) < 45 else each for each in phrases),
         WIDTH,
         initial_indent=first,
         subsequent_indent=rest,
         break_long_words=False,
         break_on_hyphens=False,
-    ) or [""]
+    )
+    return [line.replace("\0", " ") for line in lines] or [""]
 
 
 def as_html(model: Model) -> str:
