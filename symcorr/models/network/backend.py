@@ -44,8 +44,8 @@ def load_keras() -> ModuleType:
 
 
 def _configured() -> str:
-    if config := sys.modules.get("keras.config"):
-        return config.backend()
+    if keras := sys.modules.get("keras"):
+        return keras.config.backend()
     file = Path(os.environ.get("KERAS_HOME", Path.home() / ".keras")) / "keras.json"
     named = file.exists() and json.loads(file.read_text(encoding="utf-8")).get("backend")
     # Keras writes "tensorflow" there on its first import, so that is nobody's choice.

@@ -21,12 +21,21 @@ _HUBER_ROUNDS = 8
 
 @dataclass(frozen=True)
 class Rows:
-    """Rows to learn from: categories are plain text, and the target is on the loss's scale."""
+    """Rows to learn from: categories are plain text, and the target is on the loss's scale.
+
+    ``times`` has the positions of the columns that are exposure times.
+    """
 
     X: pd.DataFrame
     y: np.ndarray
     sites: np.ndarray
-    robust: bool = False
+    loss: str = "squared"
+    times: tuple[int, ...] = ()
+
+    @property
+    def robust(self) -> bool:
+        """Whether wild rows are to count less."""
+        return self.loss == "huber"
 
     def subset(self, rows: np.ndarray) -> Self:
         """The rows at some positions."""
@@ -54,7 +63,9 @@ class Baseline:
         """Learn the encodings and the skip. A level's number is its effect in the linear fit."""
         columns = [column for _, column in rows.X.items()]
         numbers = {
-            i: Encoding.of_numbers(column, recipe.log_inputs)
+            i: Encoding.of_time(column, recipe.log_inputs and rows.loss == "log")
+            if i in rows.times
+            else Encoding.of_numbers(column, recipe.log_inputs)
             for i, column in enumerate(columns)
             if is_numeric_dtype(column)
         }
@@ -81,9 +92,11 @@ class Baseline:
         if self.slopes is None:
             return np.full(len(X), self.intercept), standard
         inside = standard.clip([e.low for e in self.encodings], [e.high for e in self.encodings])
-        # Past the training range a trend keeps its direction, but slows to a logarithm.
-        beyond = np.sign(standard - inside) * np.log1p(abs(standard - inside))
-        return self.intercept + (inside + beyond) @ self.slopes, inside
+        # Past the training range a trend keeps its direction, but slows to a logarithm. Slowing
+        # the trend in time would understate the damage to come.
+        slowed = inside + np.sign(standard - inside) * np.log1p(abs(standard - inside))
+        followed = np.where([e.is_time for e in self.encodings], standard, slowed)
+        return self.intercept + followed @ self.slopes, inside
 
     def lesson(self, rows: Rows) -> Lesson:
         """What is left for the network to learn of these rows."""

@@ -19,8 +19,10 @@ class Encoding:
     levels
         For a category, a number for each level. A level not seen in training counts as average.
     knee
-        For a skewed input, the value below which its log gives way to a straight line, so that
-        zero stays finite.
+        For an input read in logs, the value below which the log gives way to a straight line, so
+        that zero stays finite.
+    is_time
+        Whether this is the exposure time, whose trend is followed past the training range.
     """
 
     levels: dict[str, FiniteFloat] | None
@@ -29,6 +31,7 @@ class Encoding:
     spread: PositiveFloat
     low: FiniteFloat
     high: FiniteFloat
+    is_time: bool = False
 
     @classmethod
     def of_numbers(cls, column: pd.Series, logs: bool) -> Self:
@@ -38,6 +41,15 @@ class Encoding:
             knee = float(np.quantile(values[values > 0], 0.05))
             return cls(None, knee, *_moments(np.arcsinh(values / knee)))
         return cls(None, None, *_moments(values))
+
+    @classmethod
+    def of_time(cls, column: pd.Series, logs: bool) -> Self:
+        """Standardise the exposure time. In logs, its trend in a logged target is a power law."""
+        values = column.to_numpy(dtype=float)
+        if logs and values.max() > 0:
+            knee = float(values[values > 0].min() / 10)
+            return cls(None, knee, *_moments(np.arcsinh(values / knee)), is_time=True)
+        return cls(None, None, *_moments(values), is_time=True)
 
     @classmethod
     def of_levels(cls, column: pd.Series, levels: dict[str, float]) -> Self:

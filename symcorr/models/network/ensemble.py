@@ -62,7 +62,8 @@ class Ensemble:
             steps, share = lesson.steps(recipe, recipe.epochs), 1.0
         else:
             steps, share = plan_training(Rehearsal.all_of(rows, recipe, seed), recipe)
-        inputs, members = rows.X.shape[1], []
+        inputs = rows.X.shape[1]
+        members: list[Member] = []
         for random in np.random.default_rng(seed).spawn(recipe.members):
             order = random.permutation(inputs) if members else np.arange(inputs)
             reordered = replace(lesson, sequences=lesson.sequences[:, order])

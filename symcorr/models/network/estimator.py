@@ -29,6 +29,7 @@ from symcorr.models.network.rehearsal import Rehearsal
 from symcorr.models.network.tuning import Tuner, Tuning
 from symcorr.progress import Progress, progress_bar
 from symcorr.search.sparrow import Flock
+from symcorr.table.columns import describe
 from symcorr.table.frames import as_labels, require_numbers, rows
 
 
@@ -41,7 +42,7 @@ class CNNAttentionRegressor(RegressorMixin, BaseEstimator):
 
     Parameters
     ----------
-    preset : {"default", "paper"}
+    preset : {"default", "paper"} or Recipe
         ``"paper"`` is the published network and training. The default is made for small tables:
         five narrow networks correct a penalised linear fit, as far as held-out sites bear out.
     attention : bool
@@ -132,12 +133,12 @@ class CNNAttentionRegressor(RegressorMixin, BaseEstimator):
         check_consistent_length(frame, target, sites)
         as_published = self.preset == "paper" and self.loss == "auto"
         self.loss_ = "squared" if as_published else choose_loss(self.loss, frame, target)
-        training = Rows(frame, to_scale(target, self.loss_), sites, robust=self.loss_ == "huber")
+        training = Rows(frame, to_scale(target, self.loss_), sites, self.loss_, _times(frame))
         training = training.subset(np.flatnonzero(usable(target, self.loss_)))
         seed = self._seed()
-        recipe, self.tuning_ = (
-            self._tune(training, recipe, flock, seed) if flock else (recipe, None)
-        )
+        self.tuning_: Tuning | None = None
+        if flock:
+            recipe, self.tuning_ = self._tune(training, recipe, flock, seed)
         self.interrupted_ = bool(self.tuning_ and self.tuning_.interrupted)
         self.ensemble_ = Ensemble.fit(training, recipe, seed)
         return self
@@ -190,7 +191,7 @@ class CNNAttentionRegressor(RegressorMixin, BaseEstimator):
         with progress_bar("Sparrow search", flock.generations + 1, self.progress) as advance:
             return tuner.search(flock, seed, self.checkpoint, advance)
 
-    def _read(self, X: ArrayLike, reset: bool = False) -> pd.DataFrame:
+    def _read(self, X: Any, reset: bool = False) -> pd.DataFrame:
         """The inputs as floats, with categories as text."""
         if not isinstance(X, pd.DataFrame):
             X = pd.DataFrame(validate_data(self, X, reset=reset, dtype=float))
@@ -200,6 +201,12 @@ class CNNAttentionRegressor(RegressorMixin, BaseEstimator):
             self._labelled = [_is_category(column) for _, column in X.items()]
         pairs = zip(X.items(), self._labelled, strict=True)
         return pd.concat([_cells(column, labelled) for (_, column), labelled in pairs], axis=1)
+
+
+def _times(frame: pd.DataFrame) -> tuple[int, ...]:
+    return tuple(
+        i for i, each in enumerate(describe(frame).values()) if each.holds("exposure_time")
+    )
 
 
 def _is_category(column: pd.Series) -> bool:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from symcorr.errors import DataError
+from symcorr.errors import DataError, unknown
 from symcorr.files import PathLike
 from symcorr.models.fitting import fit
 from symcorr.models.loss import from_scale
@@ -138,8 +138,10 @@ def fit_network(
     """
     own = CNNAttentionRegressor().get_params()
     shared = vars(Options())
-    given = {"preset": preset, "attention": attention, "search": search}
+    given: dict[str, Any] = {"preset": preset, "attention": attention, "search": search}
     given |= {name: keywords.pop(name) for name in own if name in keywords and name not in shared}
+    for name in keywords.keys() - shared:
+        raise unknown("keyword", name, own | shared)
     options = Options.of(keywords)
     require_keras()
     estimator = CNNAttentionRegressor(

@@ -32,7 +32,8 @@ class Recipe:
     attention
         Whether attention follows the convolutions.
     log_inputs
-        Whether skewed inputs that are never negative are read as logs.
+        Whether skewed inputs that are never negative are read as logs; and the exposure time,
+        if the target is.
     linear_skip
         Whether the network corrects a penalised linear fit. It then starts from no correction,
         and keeps to the correction at the edge for inputs outside the training range.
@@ -58,8 +59,10 @@ class Recipe:
             count = getattr(self, name)
             if name == "epochs" and count is None:
                 continue
-            if not (isinstance(count, Integral) and 1 <= count <= most):
+            if not (isinstance(count, Integral) and 1 <= int(count) <= most):
                 raise DataError(f"{name} must be a whole number from 1 to {most:,}; got {count!r}.")
+        if self.attention not in (True, False):
+            raise DataError(f"attention must be True or False; got {self.attention!r}.")
         if not (isinstance(self.learning_rate, Real) and 0 < self.learning_rate <= 1):
             raise DataError(
                 f"learning_rate must be above 0 and at most 1; got {self.learning_rate!r}."

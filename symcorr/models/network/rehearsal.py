@@ -17,7 +17,7 @@ FOLDS = 4
 
 # In batches, not epochs: a small table needs many passes, and a large one less than one.
 LENGTHS = (60, 180, 540, 1620, 4860)
-_LEAST_GAIN = 0.02
+_LEAST_GAIN = 0.05
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -68,7 +67,7 @@ def train(
             variable.assign(padded.reshape(variable.shape))
         model.optimizer.set_weights([np.zeros(v.shape, v.dtype) for v in model.optimizer.variables])
         model.optimizer.learning_rate = float(recipe.learning_rate)
-        batches = (batch for batch in islice(lesson.batches(recipe.batch_size, random), steps))
+        batches = lesson.batches(recipe.batch_size, random)
         model.fit(batches, steps_per_epoch=steps, shuffle=False, verbose=0)
         return {
             name: np.array(variable.numpy().reshape(room[name])[used[name]], dtype=np.float32)

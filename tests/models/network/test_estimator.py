@@ -1,0 +1,113 @@
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.metrics import root_mean_squared_error as rmse
+from sklearn.utils.estimator_checks import check_estimator
+
+from symcorr import CNNAttentionRegressor, DataError
+
+pytestmark = pytest.mark.usefixtures("keras")
+
+QUICK = {"epochs": 3, "members": 2}
+
+
+def parts(table):
+    return table.drop(columns="dmax"), table["dmax"]
+
+
+def test_passes_the_checks_of_scikit_learn():
+    results = check_estimator(CNNAttentionRegressor(epochs=1, members=1), on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) > 40
+
+
+def test_learns_a_hump_that_a_line_cannot_and_beats_a_forest(digs):
+    (X, y), (new, truth) = parts(digs(200)), parts(digs(500, seed=1))
+    network = CNNAttentionRegressor(members=2).fit(X, y)
+    forest = RandomForestRegressor(30, random_state=0).fit(pd.get_dummies(X), np.log(y))
+    assert network.loss_ == "log"
+    assert network.ensemble_.share > 0.7
+    error = rmse(np.log(truth), np.log(network.predict(new)))
+    assert error < 0.2 < rmse(np.log(truth), forest.predict(pd.get_dummies(new)))
+
+
+def test_pure_noise_is_not_learnt(digs):
+    X, noise = parts(digs(80))[0], np.random.default_rng(3).normal(size=80)
+    network = CNNAttentionRegressor().fit(X, noise)
+    assert network.predict(parts(digs(200, seed=1))[0]).std() < 0.25
+
+
+def test_the_papers_preset_is_one_plain_network_on_the_raw_target(digs):
+    X, y = parts(digs(200))
+    network = CNNAttentionRegressor("paper").fit(X, y)
+    ensemble = network.ensemble_
+    assert (network.loss_, len(ensemble.members), ensemble.steps) == ("squared", 1, 10 * 7)
+    assert ensemble.baseline.slopes is None
+    assert ensemble.members[0].order == (0, 1, 2, 3, 4)
+    assert network.score(X, y) > 0.1
+
+
+def test_a_seed_fixes_the_result_even_in_threads_and_global_generators_are_left_alone(digs):
+    X, y = parts(digs(60))
+
+    def predictions(seed):
+        return CNNAttentionRegressor(**QUICK, random_state=seed).fit(X, y).predict(X)
+
+    before = random.getstate(), np.random.get_state()[2]  # noqa: NPY002
+    alone = [predictions(seed) for seed in (0, 1, 0, 1)]
+    with ThreadPoolExecutor(2) as threads:
+        np.testing.assert_array_equal(list(threads.map(predictions, (0, 1, 0, 1))), alone)
+    assert not np.allclose(alone[0], alone[1])
+    predictions(None)
+    assert (random.getstate(), np.random.get_state()[2]) == before  # noqa: NPY002
+
+
+def test_a_few_zeros_are_left_out_of_a_fit_in_logs(digs):
+    X, y = parts(digs(60))
+    with_zeros = CNNAttentionRegressor(**QUICK).fit(X, y.mask(y.index < 2, 0))
+    without = CNNAttentionRegressor(**QUICK).fit(X[2:], y[2:])
+    np.testing.assert_array_equal(with_zeros.predict(X), without.predict(X))
+
+
+def test_the_huber_loss_is_not_dragged_by_wild_rows(digs):
+    X, y = parts(digs(100))
+    wild = np.log(y) + 200 * (y.index < 3)
+    network = CNNAttentionRegressor(loss="huber", epochs=20, members=1).fit(X, wild)
+    assert rmse(np.log(y), network.predict(X)) < 0.4
+
+
+@pytest.mark.parametrize(
+    ("rows", "sites", "same"), [(2, None, False), (9, [0] * 9, False), (9, None, True)]
+)
+def test_the_smallest_and_dullest_tables_fit(digs, rows, sites, same):
+    X, y = parts(digs(rows))
+    y = y * 0 + 1.5 if same else y
+    predicted = CNNAttentionRegressor(members=1).fit(X, y, groups=sites).predict(X)
+    assert predicted == pytest.approx(y, rel=1e-9 if same else 3)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"preset": "papers"}, "Unknown preset 'papers'. Did you mean 'paper'"),
+        ({"search": "sparow"}, "Did you mean 'sparrow'"),
+        ({"generations": 5}, "Only a search uses generations. Add search='sparrow'"),
+        ({"search": "sparrow", "population": 1}, "population must be a whole number from 2"),
+        ({"epochs": 0}, "epochs must be a whole number from 1 to"),
+        ({"dense_units": 10**7}, "dense_units must be a whole number from 1 to 4,096"),
+        ({"learning_rate": "fast"}, "learning_rate must be above 0"),
+        ({"attention": "no"}, "attention must be True or False"),
+    ],
+)
+def test_a_wrong_parameter_is_named(digs, parameters, message):
+    with pytest.raises(DataError, match=message):
+        CNNAttentionRegressor(**parameters).fit(*parts(digs(20)))
+
+
+def test_a_gap_is_named_with_its_row(digs):
+    X, y = parts(digs(20))
+    with pytest.raises(DataError, match=r"'pH' is empty \(NaN\) in row 4"):
+        CNNAttentionRegressor().fit(X.assign(pH=X["pH"].mask(X.index == 4)), y)

@@ -1,0 +1,44 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from symcorr.models.network.layers import initial_weights
+from symcorr.models.network.recipe import PRESETS, Recipe
+from symcorr.models.network.training import Lesson, build, train, variables
+
+NARROW = {"conv1_filters": 5, "conv2_filters": 7, "dense_units": 9, "learning_rate": 0.004}
+
+
+def lesson_of(rows):
+    sequences = np.random.default_rng(1).normal(size=(rows, 5))
+    return Lesson(sequences, sequences[:, 0] * sequences[:, 3])
+
+
+@pytest.mark.parametrize("frame", PRESETS.values(), ids=PRESETS)
+def test_a_reused_wider_model_trains_as_a_fresh_one_does(keras, frame):
+    lesson, recipe, epochs = lesson_of(45), replace(frame, **NARROW), 6
+    train(lesson_of(70), frame, 9, np.random.default_rng(5))
+    reused = train(lesson, recipe, lesson.steps(recipe, epochs), np.random.default_rng(0), frame)
+
+    random = np.random.default_rng(0)
+    start, fresh = initial_weights(recipe, 5, random), build(recipe, 5)
+    fresh.set_weights([start[name].reshape(v.shape) for name, v in variables(fresh).items()])
+    fresh.compile(keras.optimizers.Adam(0.004), "mse")
+    for _ in range(epochs):
+        order = random.permutation(45)
+        x, y = lesson.sequences[order, :, None], lesson.target[order]
+        fresh.fit(x, y, batch_size=32, shuffle=False, verbose=0)
+
+    for name, variable in variables(fresh).items():
+        assert reused[name].ravel() == pytest.approx(variable.numpy().ravel(), abs=2e-4), name
+        assert abs(reused[name] - start[name]).max() > 2e-3, name
+
+
+def test_a_training_leaves_no_trace_on_the_next(keras):
+    def weights():
+        return train(lesson_of(45), Recipe(), 8, np.random.default_rng(0))
+
+    first = weights()
+    train(Lesson(np.ones((9, 5)), np.full(9, np.nan)), Recipe(), 3, np.random.default_rng(1))
+    np.testing.assert_equal(weights(), first)

@@ -1,0 +1,118 @@
+import joblib
+import numpy as np
+import pytest
+
+import symcorr
+from symcorr import DataError
+from symcorr.models.network import tuning
+from symcorr.models.network.baseline import Rows
+from symcorr.models.network.recipe import Recipe
+from symcorr.models.network.rehearsal import Rehearsal
+
+pytestmark = pytest.mark.usefixtures("keras")
+
+# With the layers and the batch size given, only the learning rate is searched: one compilation.
+LAYERS = {"conv1_filters": 16, "conv2_filters": 32, "dense_units": 64, "batch_size": 32}
+SEARCH = {"search": "sparrow", "population": 5, "generations": 2, "epochs": 3, "members": 1}
+
+
+def tuned(table, **keywords):
+    return symcorr.fit_network(table, **LAYERS | SEARCH | {"cv": None, "n_jobs": 1} | keywords)
+
+
+@pytest.fixture
+def trials(monkeypatch):
+    """The recipes tried so far. Ctrl-C is pressed when there are ``stop`` of them."""
+
+    class Log(list):
+        stop = None
+
+    log, real = Log(), tuning._trial
+
+    def logged(rehearsals, frame, recipe):
+        if len(log) == log.stop:
+            log.stop = None
+            raise KeyboardInterrupt
+        log.append(recipe)
+        return real(rehearsals, frame, recipe)
+
+    monkeypatch.setattr(tuning, "_trial", logged)
+    return log
+
+
+def test_the_search_covers_the_papers_ranges_trains_nothing_twice_and_keeps_the_best(digs, trials):
+    table = digs(80)
+    search = {"search": "sparrow", "population": 8, "generations": 2, "batch_size": 32}
+    model = symcorr.fit_network(table, preset="paper", cv=None, n_jobs=1, **search)
+    assert len(set(trials)) == len(trials) == model.tuning.trials
+    assert {recipe.conv1_filters for recipe in trials} == {16, 32, 64}
+    assert {recipe.batch_size for recipe in trials} == {32}
+    assert all(1e-4 <= recipe.learning_rate <= 1e-2 for recipe in trials)
+
+    X, best = table.drop(columns="dmax"), model.ensemble.recipe
+    held = Rehearsal.all_of(Rows(X, table["dmax"].to_numpy(), np.arange(80)), best, 0)[0]
+    frame = tuning.Tuner([], best, ["batch_size"]).recipe_at((64, 128, 512, 0.01, 32))
+    misses = held.exam.target - held.answers(best, held.lesson.steps(best, 10), frame)
+    assert np.mean((misses * held.scatter) ** 2) == pytest.approx(model.tuning.history[-1])
+    (line,) = model.plot("convergence").lines
+    assert line.get_ydata() ** 2 == pytest.approx(model.tuning.history)
+
+
+def test_inner_folds_hold_out_whole_sites_and_learn_their_scaling_without_them(digs):
+    table, sites = digs(60), np.arange(60) // 5
+    X = table[["t"]].assign(site=sites * 1.0)
+    folds = Rehearsal.all_of(Rows(X, table["dmax"].to_numpy(), sites), Recipe(), 0)
+    for fold in folds:
+        assert len(np.unique(fold.lesson.sequences[:, 1])) == 9
+        assert fold.lesson.sequences.mean(axis=0) == pytest.approx(0)
+        assert fold.weight.sum() == pytest.approx(3)
+
+
+def test_a_held_out_rows_target_never_reaches_its_own_prediction(digs):
+    table = digs(40)
+    spoilt = table.assign(dmax=table["dmax"].mask(table.index == 7, 9.0))
+    before, after = (tuned(t, cv=2, loss="log").validation.table for t in (table, spoilt))
+    beside = before["fold"] == before.loc[7, "fold"]
+    assert before["predicted"][beside].equals(after["predicted"][beside])
+    assert not np.allclose(before["predicted"][~beside], after["predicted"][~beside])
+
+
+def test_ctrl_c_gives_the_best_so_far_and_the_same_call_resumes(digs, trials, tmp_path):
+    table, folder = digs(60), tmp_path / "search"
+    whole, expected = tuned(table), list(trials)
+    trials.clear()
+    trials.stop = 3
+    stopped = tuned(table, checkpoint=folder, cv=5)
+    assert stopped.cut_short
+    assert stopped.validation is None
+    assert stopped.ensemble.recipe in expected[:3]
+
+    resumed = tuned(table, checkpoint=folder)
+    assert trials == expected
+    np.testing.assert_array_equal(resumed.predict(table), whole.predict(table))
+    assert tmp_path.name not in resumed.record.call
+
+
+def test_other_data_does_not_resume_a_checkpoint(digs, tmp_path):
+    tuned(digs(40), checkpoint=tmp_path)
+    assert tuned(digs(40, 1), checkpoint=tmp_path).tuning == tuned(digs(40, 1)).tuning
+
+
+def test_a_checkpoint_that_is_a_file_is_refused(digs, tmp_path):
+    (tmp_path / "digs.csv").touch()
+    with pytest.raises(DataError, match=r"Cannot keep checkpoints in .*digs\.csv"):
+        tuned(digs(40), checkpoint=tmp_path / "digs.csv")
+
+
+def test_trials_on_a_dask_worker_give_the_local_result(digs):
+    distributed = pytest.importorskip("distributed")
+    table = digs(60)
+    with (
+        distributed.Client(n_workers=1, host="127.0.0.1", dashboard_address=None) as client,
+        joblib.parallel_config(backend="dask"),
+    ):
+        remote = tuned(table, n_jobs=-1)
+        assert all(client.run(lambda: "keras" in __import__("sys").modules).values())
+    local = tuned(table)
+    assert remote.tuning == local.tuning
+    np.testing.assert_array_equal(remote.predict(table), local.predict(table))
