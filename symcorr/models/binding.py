@@ -4,11 +4,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from symcorr.corrosion.laws import Law, Measure
 from symcorr.corrosion.units import assume_unit, conversion, split_header
 from symcorr.errors import DataError, listing, unknown
 from symcorr.expression.tree import Call, Node, Number, Variable, columns_of, evaluate, substitute
 from symcorr.table.columns import Column
+from symcorr.table.frames import as_numbers
 
 RATES = ("corrosion_rate", "mass_loss_rate", "corrosion_current")
 _ZERO, _ONE = Number(0.0), Number(1.0)
@@ -22,14 +25,16 @@ class Binding:
     columns
         The columns that may be used.
     values
-        Their numbers, by name, to check the units that have to be assumed.
+        Their cells, by name, to check the units that have to be assumed.
     chosen
         The column for a symbol, where the user has named one.
 
     Attributes
     ----------
-    notes
-        Which column each symbol is, and in what unit.
+    used
+        The columns that have been read so far.
+    valid_ranges
+        The law's ranges for them, in their own units.
     stand_ins
         What was assumed for the symbols that no column gives, even indirectly.
     """
@@ -44,8 +49,20 @@ class Binding:
                 raise unknown("column", name, columns)
         self.law, self.columns, self.values, self.chosen = law, columns, values, chosen
         self._sources: dict[str, Node] = {}
-        self.notes: list[str] = []
+        self._readings: list[str] = []
+        self.used: dict[str, Column] = {}
+        self.valid_ranges: dict[str, tuple[float, float]] = {}
         self.stand_ins: list[str] = []
+
+    @property
+    def read(self) -> str:
+        """A sentence on which column each symbol is, and in what unit."""
+        return f"Inputs of {self.law.name}: {', '.join(self._readings)}."
+
+    @property
+    def assumed(self) -> str:
+        """A sentence on the stand-ins, if there are any."""
+        return f"For want of a column, {', '.join(self.stand_ins)}." if self.stand_ins else ""
 
     def over_columns(self, formula: Node) -> Node:
         """A formula in the law's symbols, as one that takes the columns in their own units."""
@@ -75,14 +92,21 @@ class Binding:
             wanted = self.law.inputs[symbol]
             if column := self._column(symbol):
                 self._sources[symbol], note = in_unit(symbol, column, wanted, self.values)
-                self.notes.append(note)
+                self._readings.append(note)
+                self.used[column.name] = column
+                if wanted.valid:
+                    scale, offset = conversion(
+                        wanted.quantity, wanted.unit, column.unit or wanted.unit
+                    )
+                    low, high = (scale * end + offset for end in wanted.valid)
+                    self.valid_ranges[column.name] = low, high
             else:
                 otherwise = self.law.read(wanted.otherwise)
                 self._sources[symbol] = self.over_columns(otherwise)
                 if set(columns_of(otherwise)) <= set(columns_of(self.law.tree)):
                     self.stand_ins.append(f"{symbol} = {wanted.otherwise}")
                 else:
-                    self.notes.append(f"{symbol} = {wanted.otherwise}")
+                    self._readings.append(f"{symbol} = {wanted.otherwise}")
         return self._sources[symbol]
 
     def _column(self, symbol: str) -> Column | None:
@@ -107,7 +131,8 @@ def in_unit(symbol: str, column: Column, wanted: Measure, values: Any) -> tuple[
         raise DataError(f"{symbol} must be a number, but column {column.name!r} holds labels.")
     reading = symbol if column.name == symbol else f"{symbol} = {column.name!r}"
     if column.unit is None:
-        assume_unit(column.name, wanted.quantity, values[column.name], wanted.unit)
+        numbers = as_numbers(pd.Series(values[column.name]))
+        assume_unit(column.name, wanted.quantity, numbers, wanted.unit)
         return Variable(column.name), reading + f" (assumed in {wanted.unit})" * bool(wanted.unit)
     try:
         factors = conversion(wanted.quantity, column.unit, wanted.unit)
@@ -118,7 +143,7 @@ def in_unit(symbol: str, column: Column, wanted: Measure, values: Any) -> tuple[
 
 
 def for_target(law: Law, target: Column) -> Law:
-    """The law to fit to a target. A law of damage gives a yearly rate as the first year's damage."""
+    """The law to fit to a target: with no time, a rate is taken for the first year's damage."""
     if law.gives.quantity.cumulative and target.holds(*RATES) and len(law.inputs) > 1:
         return replace(law, inputs={**law.inputs, "t": replace(law.inputs["t"], otherwise="1")})
     return law
@@ -146,7 +171,7 @@ def _linear(formula: Node, scale: float, offset: float) -> Node:
 
 
 def _folded(formula: Node) -> Node:
-    """The formula without the parts that a stand-in has made trivial. Constants keep their names."""
+    """The formula less the parts that a stand-in made trivial. Constants keep their names."""
     if not isinstance(formula, Call):
         return formula
     formula = Call(formula.operator, tuple(map(_folded, formula.args)))

@@ -79,7 +79,7 @@ def fit_law(
     request = Request(law, columns, fixed, bounds, start, options.inputs)
     by = None if by is None else header_text(by)
     problem, statement = _prepare(data, target, request, by, options)
-    split = _within_groups(problem, by, options) if by and options.cv else None
+    split = _within_groups(problem, by, statement, options) if by and options.cv else None
     unsplit = split is not None and not split.folds
     estimator = LawRegressor(statement, by=by, n_jobs=options.n_jobs)
     result = fit(problem, estimator, options, split)
@@ -89,7 +89,9 @@ def fit_law(
     found = (group_constants if by else shared_constants)(result, statement)
     fields |= found.fields | {"citation": statement.citation}
     fields["notes"] += statement.notes + found.notes + (_UNSPLIT,) * unsplit
-    equation = CalibratedLaw(**fields | examine(fields, problem.X[result.kept]))
+    X = problem.X[result.kept]
+    X = X[X[by].isin(fields["offered"][by].levels)] if by else X
+    equation = CalibratedLaw(**fields | examine(fields, X))
     for caution in equation.cautions:
         warnings.warn(caution, stacklevel=2)
     return equation
@@ -145,7 +147,9 @@ def _as_category(values: pd.Series) -> Column:
     return Column(str(values.name), levels=tuple(sorted(as_labels(values).dropna().unique())))
 
 
-def _within_groups(problem: Problem, by: str, options: Options) -> Split | None:
+def _within_groups(
+    problem: Problem, by: str, statement: Statement, options: Options
+) -> Split | None:
     """Folds that leave every group in training, unless each has enough sites to hold some out.
 
     A group's constants say nothing of another group, so the test is its next measurements.
@@ -156,7 +160,11 @@ def _within_groups(problem: Problem, by: str, options: Options) -> Split | None:
     if sites.median() >= FEWEST_SITES and not problem.series_time:
         return None
     if problem.time:
-        return latest_times(problem.X[problem.time], groups, options.cv)
+        time = problem.X[problem.time]
+        split = latest_times(time, groups, options.cv)
+        # With three inspections a point, two must do to predict the third.
+        exact = max(np.sum(~statement.form.held) - len(statement.conventional), 1)
+        return split if split.folds else latest_times(time, groups, options.cv, fewest=int(exact))
     shuffled = pd.Series(np.random.default_rng(options.random_state).permutation(len(groups)))
     number = (shuffled.groupby(groups).rank().to_numpy(dtype=int) + groups) % options.cv
     folds = [(np.flatnonzero(number != k), np.flatnonzero(number == k)) for k in np.unique(number)]

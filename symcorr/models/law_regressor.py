@@ -87,8 +87,9 @@ class LawRegressor(RegressorMixin, BaseEstimator):
         if y is None:
             raise ValueError("LawRegressor requires y to be passed, but the target y is None.")
         check_consistent_length(table, target := _check_y(y, y_numeric=True).astype(float))
-        check_loss(self.loss, y if isinstance(y, pd.Series) else target)
-        statement = self._statement(table, y)
+        named = pd.Series(target, table.index, name=getattr(y, "name", None))
+        check_loss(self.loss, named)
+        statement = self._statement(table, named)
         if self.by is not None:
             groups, levels = pd.factorize(self._labels(table), sort=True)
         self._numeric = [Column(name) for name in columns_of(statement.form.formula)]
@@ -144,14 +145,13 @@ class LawRegressor(RegressorMixin, BaseEstimator):
             raise unknown("column", self.by, table.columns)
         return as_labels(table[self.by])
 
-    def _statement(self, table: pd.DataFrame, y: ArrayLike) -> Statement:
+    def _statement(self, table: pd.DataFrame, y: pd.Series) -> Statement:
         if isinstance(self.law, Statement):
             return self.law
-        target = str(y.name) if isinstance(y, pd.Series) and y.name not in (None, *table) else "y"
-        described = describe(
-            table.assign(**{target: np.ravel(y)}) if target not in table else table
-        )
-        inputs = {name: described[name] for name in table if name != self.by}
+        target = y.name if isinstance(y.name, str) and y.name not in table else ""
+        inputs = describe(table.assign(**{target: y.to_numpy()}))
+        outcome = inputs.pop(target)
+        inputs.pop(self.by or "", None)
         law, chosen = self.law, self.columns
         if law is None:
             chosen = {
@@ -159,7 +159,7 @@ class LawRegressor(RegressorMixin, BaseEstimator):
             }
             law = " + ".join(["a", *(f"b{k} * x{k}" for k in range(len(chosen)))])
         request = Request(law, chosen, self.fixed, self.bounds, self.start)
-        return request.state(table, inputs, Column("") if target in table else described[target])
+        return request.state(table, inputs, outcome)
 
     def _under_best_loss(self, statement: Statement, plain: Sample) -> Calibration | GroupFits:
         seed = int(np.random.default_rng(self.random_state).integers(2**31))
@@ -213,6 +213,6 @@ def _never_defined(failed: Calibration, inputs: pd.DataFrame) -> DataError:
     )
     return DataError(
         f"No constants were found at which the formula is finite{' and positive' * (loss == 'log')}"
-        f" in every row; see {rows(inputs.index[bad])}. Look for a division by zero or a logarithm, "
-        "root or power of a negative number, or give start= values."
+        f" in every row; see {rows(inputs.index[bad])}. Look for a division by zero or a "
+        "logarithm, root or power of a negative number, or give start= values."
     )

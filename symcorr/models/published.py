@@ -19,7 +19,7 @@ from symcorr.models.equation import Equation
 from symcorr.models.intervals import check_level
 from symcorr.table.columns import Column, conform, describe
 from symcorr.table.dates import with_exposure_time
-from symcorr.table.frames import as_numbers, with_text_headers
+from symcorr.table.frames import with_text_headers
 
 
 def published_law(name: str, *, columns: Mapping[str, str] | None = None) -> "PublishedLaw":
@@ -82,21 +82,34 @@ class PublishedLaw(Equation):
         facts = super().facts()
         return {"Notes" if label == "Data" else label: lines for label, lines in facts.items()}
 
+    @property
+    def has_intervals(self) -> bool:
+        return self.law.scatter is not None
+
     def features(self, data: pd.DataFrame) -> pd.DataFrame:
         """The law's inputs in its own units, from the columns that hold those quantities."""
-        data, _ = with_exposure_time(with_text_headers(data))
-        columns = describe(data)
-        numbers = {name: as_numbers(data[name]) for name in columns}
-        binding = Binding(self.law, columns, numbers, self.headers)
-        binding.over_columns(self.formula)
-        sources = {symbol: binding.over_columns(Variable(symbol)) for symbol in self.used}
-        read = {name: columns[name] for each in sources.values() for name in columns_of(each)}
-        table = conform(data, read)
+        binding = self._bind(data)
         if binding.stand_ins:
-            message = f"For want of a column, {self.name} takes {'; '.join(binding.stand_ins)}."
-            warnings.warn(message, stacklevel=4)
-        values = {s: evaluate(each, table) + np.zeros(len(table)) for s, each in sources.items()}
-        return pd.DataFrame(values, index=data.index)
+            warnings.warn(f"{self.name}: {binding.assumed}", stacklevel=4)
+        table = conform(data, binding.used)
+        values = {s: evaluate(binding.over_columns(Variable(s)), table) for s in self.used}
+        return pd.DataFrame({s: v + np.zeros(len(table)) for s, v in values.items()}, data.index)
+
+    def over(self, data: pd.DataFrame) -> Equation:
+        """The law as a plain `Equation` in a table's own headers and units.
+
+        Its exports have the conversions written in, and its notes say how each column was read.
+        """
+        binding = self._bind(data)
+        return Equation(
+            formula=binding.over_columns(self.formula),
+            target_column=self.target_column,
+            offered=binding.used,
+            domain=binding.valid_ranges,
+            loss=self.loss,
+            notes=tuple(filter(None, (binding.read, binding.assumed, self.law.remarks))),
+            citation=self.citation,
+        )
 
     def category(self, data: pd.DataFrame) -> pd.Series:
         """Each row's corrosivity category of ISO 9223, from ``"C1"`` to ``"CX"``."""
@@ -122,6 +135,12 @@ class PublishedLaw(Equation):
                 "One comes from fitting a law to your own measurements, with fit_law."
             )
         return float(self.law.scatter * ndtri(level))
+
+    def _bind(self, data: pd.DataFrame) -> Binding:
+        table, _ = with_exposure_time(with_text_headers(data))
+        binding = Binding(self.law, describe(table), table, self.headers)
+        binding.over_columns(self.formula)
+        return binding
 
 
 def _column(name: str, measure: Measure) -> Column:

@@ -20,7 +20,8 @@ def examine(fields: Mapping[str, Any], X: pd.DataFrame) -> dict[str, Any]:
 
     The domain is the range of the rows, with time down to zero if the law is sound that far.
     """
-    formula, target, domain = fields["formula"], fields["target_column"], fields["domain"]
+    formula, target = fields["formula"], fields["target_column"]
+    domain = {name: (float(X[name].min()), float(X[name].max())) for name in fields["domain"]}
     positive = bool(target.quantity and target.quantity.never_negative and target.low >= 0)
     times = [n for n in columns_of(formula) if fields["offered"][n].holds("exposure_time")]
     for time in times:

@@ -35,7 +35,6 @@ from symcorr.expression.tree import (
 from symcorr.models.binding import Binding, for_target, in_target_unit, in_unit
 from symcorr.search.form import Form
 from symcorr.table.columns import Column
-from symcorr.table.frames import as_numbers
 
 MAX_CONSTANTS = 50
 
@@ -76,10 +75,9 @@ class Request:
 
     def state(self, table: pd.DataFrame, inputs: Mapping[str, Column], target: Column) -> Statement:
         """Settle the law for a table, given its columns other than the target."""
-        values = {name: as_numbers(table[name]) for name, c in inputs.items() if not c.levels}
         if law := self._catalogued(inputs):
-            return self._from_catalogue(for_target(law, target), inputs, values, target)
-        formula, notes = self._from_formula(inputs, values, target)
+            return self._from_catalogue(for_target(law, target), inputs, table, target)
+        formula, notes = self._from_formula(inputs, table, target)
         return Statement(self._form(formula, {}), notes)
 
     def _catalogued(self, inputs: Mapping[str, Column]) -> Law | None:
@@ -89,7 +87,7 @@ class Request:
         return find_law(self.law) if bare_name or law_key(self.law) in LAWS else None
 
     def _from_catalogue(
-        self, law: Law, inputs: Mapping[str, Column], values: Any, target: Column
+        self, law: Law, inputs: Mapping[str, Column], table: pd.DataFrame, target: Column
     ) -> Statement:
         if not law.constants:
             raise DataError(
@@ -97,16 +95,14 @@ class Request:
                 f"Use published_law({law.name!r})."
             )
         allowed = {n: c for n, c in inputs.items() if self.inputs is None or n in self.inputs}
-        binding = Binding(law, allowed, values, self.columns or {})
+        binding = Binding(law, allowed, table, self.columns or {})
         formula, scaling = in_target_unit(binding.over_columns(law.tree), law, target)
-        notes = [f"Inputs of {law.name}: {', '.join(binding.notes)}.", scaling]
-        if binding.stand_ins:
-            notes.append(f"For want of a column, {', '.join(binding.stand_ins)}.")
+        notes = [binding.read, binding.assumed, scaling]
         form = self._form(formula, law.bounds)
         return Statement(form, tuple(filter(None, notes)), law.conventional, law.source)
 
     def _from_formula(
-        self, inputs: Mapping[str, Column], values: Any, target: Column
+        self, inputs: Mapping[str, Column], table: pd.DataFrame, target: Column
     ) -> tuple[Node, tuple[str, ...]]:
         formula, floats = _read(self.law)
         symbols = columns_of(formula)
@@ -120,7 +116,7 @@ class Request:
                 f"The formula names none of the columns {listing(map(repr, inputs), most=20)}. "
                 f"Use their headers, or say which is which, as in columns={{'x0': ...}}."
             )
-        sources = {s: _source(s, column, formula, values) for s, column in found.items()}
+        sources = {s: _source(s, column, formula, table) for s, column in found.items()}
         if not names:
             formula = _freed(formula, floats, {*inputs, target.name})
         formula = substitute(
@@ -218,7 +214,7 @@ def _columns_for(
 
 def _refuse_near_misses(names: list[str], unused: list[Column], target: Column) -> None:
     def folded(text: str) -> str:
-        return re.sub(r"[\W_]", "", text.casefold()).replace("0", "o").replace("1", "l")
+        return re.sub(r"0(?=2)", "o", re.sub(r"[\W_]", "", text.casefold()))
 
     headers = {folded(split_header(column.name)[0]): column.name for column in unused}
     for name in names:
@@ -235,7 +231,7 @@ def _refuse_near_misses(names: list[str], unused: list[Column], target: Column) 
 _ICE_POINTS = (273.15, 273.0)
 
 
-def _source(symbol: str, column: Column, formula: Node, values: Any) -> tuple[Node, str]:
+def _source(symbol: str, column: Column, formula: Node, table: pd.DataFrame) -> tuple[Node, str]:
     """A column as it stands, unless the formula adds 273.15 to it and so wants it in °C."""
     if column.levels:
         raise DataError(
@@ -245,7 +241,7 @@ def _source(symbol: str, column: Column, formula: Node, values: Any) -> tuple[No
     to_kelvin = [{Variable(symbol), Number(point)} for point in _ICE_POINTS]
     sums = (node for node in walk(formula) if isinstance(node, Call) and node.operator == "add")
     if column.holds("temperature") and any(set(node.args) in to_kelvin for node in sums):
-        return in_unit(symbol, column, measure("temperature", "°C"), values)
+        return in_unit(symbol, column, measure("temperature", "°C"), table)
     return Variable(column.name), symbol if symbol == column.name else f"{symbol} = {column.name!r}"
 
 

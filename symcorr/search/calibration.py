@@ -1,6 +1,6 @@
 """One set of constants for a form: evolved, polished, and rid of those the data cannot separate."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -44,20 +44,22 @@ def calibrate(
     A constant that the others can stand in for is held at its starting value, or where the search
     left it if the fit would suffer. The ``conventional`` constants are the first to be held.
     """
-    best = _search(form, sample, seed)
-    if sample.loss == "huber" and not best.interrupted:
-        # The first search had only a rough threshold, and wild rows may have led it astray.
-        best = _search(best.form, best.sample, seed)
-    if best.interrupted or best.cost == np.inf:
-        return best
+    best = _descended(form, sample)
     try:
+        for improved in _search(best, seed):
+            best = improved
+        if best.cost == np.inf:
+            return best
+        if sample.loss == "huber":
+            # The first search had only a rough threshold, and wild rows may have led it astray.
+            *_, best = _search(_polished(best), seed)
         for place in redundant(best.form, best.sample, conventional):
             best = _holding(best, np.arange(len(form.names)) == place, form.values, seed)
-            if best.interrupted:
-                break
+        return _polished(best)
     except KeyboardInterrupt:
+        if best.cost == np.inf:
+            raise
         return replace(best, interrupted=True)
-    return best
 
 
 def redundant(form: Form, sample: Sample, conventional: Sequence[str] = ()) -> list[int]:
@@ -82,28 +84,21 @@ def thinned(sample: Sample, seed: int) -> Sample:
 
 def _holding(best: Calibration, which: np.ndarray, values: np.ndarray, seed: int) -> Calibration:
     """The fit with some constants held at these values if it is as good, or else as they are."""
-    trial = _search(best.form.holding(which, values), best.sample, seed, goal=best.cost)
-    # Huber's threshold may have moved, so the two are compared under the earlier one.
-    if as_good(_descended(trial.form, best.sample).cost, best.cost, best.sample):
+    trial = _descended(best.form.holding(which, values), best.sample)
+    if not as_good(trial.cost, best.cost, best.sample):
+        *_, trial = _search(trial, seed)
+    if as_good(trial.cost, best.cost, best.sample):
         return trial
-    form = best.form.holding(which, best.form.values)
-    return replace(best, form=form, interrupted=trial.interrupted)
+    return replace(best, form=best.form.holding(which, best.form.values))
 
 
-def _search(form: Form, sample: Sample, seed: int, goal: float = -np.inf) -> Calibration:
-    """Evolve and polish, unless descending from the form's values already meets the goal."""
-    best = _descended(form, sample)
-    if form.held.all():
-        return best
-    try:
-        if not as_good(best.cost, goal, sample):
-            for values, _ in evolve(form.free(), thinned(sample, seed), seed):
-                best = _descended(form.at(values), sample, steps=0)
-        return _polished(_descended(best.form, sample))
-    except KeyboardInterrupt:
-        if best.cost == np.inf:
-            raise
-        return replace(best, interrupted=True)
+def _search(start: Calibration, seed: int) -> Iterator[Calibration]:
+    """The best of each generation, and last of all its descent on every row."""
+    form = best = start.form
+    if not form.held.all():
+        for values, cost in evolve(form.free(), thinned(start.sample, seed), seed):
+            yield Calibration(best := form.at(values), start.sample, cost)
+    yield _descended(best, start.sample)
 
 
 def _descended(form: Form, sample: Sample, steps: int = _STEPS) -> Calibration:

@@ -70,7 +70,7 @@ class Form:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Improve each row of values within the limits. Returns the values and their costs."""
         values = np.clip(values, self.low, self.high)
-        values, costs = sample.fit_population(self._clamped, values, steps, 1e-12, parts)
+        values, costs = sample.fit_population(self._clamped, values, steps, 1e-9, parts)
         return np.clip(values, self.low, self.high), costs
 
     @cached_property

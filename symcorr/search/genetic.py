@@ -12,6 +12,7 @@ import numpy as np
 from deap import base
 from deap.tools import crossover, selection
 
+from symcorr.expression.tree import with_values
 from symcorr.search.form import Form
 from symcorr.search.magnitudes import magnitudes
 from symcorr.search.randomness import seeded
@@ -55,6 +56,9 @@ def evolve(form: Form, sample: Sample, seed: int) -> Iterator[tuple[np.ndarray, 
         born = newcomers + breeder.mature(breeder.children(population), _STEPS)
         born.sort(key=lambda each: each.cost)
         born[:3] = breeder.mature(np.array(born[:3]), _FINISHING_STEPS)
+        born.sort(key=lambda each: each.cost)
+        while born and born[0].cost < population[0].cost and not breeder.is_smooth(born[0]):
+            del born[0]
         population = _survivors(population + born)
         best = population[0].cost
         if not as_good(champions[0].cost, best, sample):
@@ -115,6 +119,18 @@ class Breeder:
         luck = self.rng.random(genes.shape)
         share = np.maximum(self.rng.random((_CHILDREN, 1)) ** 2, luck.min(axis=1, keepdims=True))
         return np.where(luck <= share, np.choose(kinds, [*mutations, -genes]), genes)
+
+    def is_smooth(self, values: list[float]) -> bool:
+        """Whether the formula follows its derivatives, or else fits the rows by rounding error.
+
+        With ``b`` near 1e-16, ``(1 - exp(-b*x)) / b`` is a staircase, and evolution would use it.
+        """
+        nudge = 1e-5 * np.array(values) * self.rng.uniform(0.5, 1, len(values))
+        here, slopes = self.sample.linearise(with_values(self.form.formula, values))
+        there = self.sample.residuals(with_values(self.form.formula, values + nudge))
+        with np.errstate(all="ignore"):
+            allowed = 0.01 * np.abs(slopes) @ np.abs(nudge) + 1e-12 * np.abs(self.sample.response)
+            return bool(np.mean(np.abs(there - here - slopes @ nudge) > allowed) < 0.5)
 
     def distance(self, values: list[float], start: np.ndarray) -> float:
         """How far apart two sets of values are, in something like decades of either sign."""

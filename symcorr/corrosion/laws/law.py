@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from symcorr.corrosion.quantities import QUANTITIES, Quantity
 from symcorr.expression.parser import parse
@@ -25,6 +26,11 @@ class Measure:
     unit: str
     valid: tuple[float, float] | None = None
     otherwise: str = ""
+
+    @property
+    def span(self) -> str:
+        """The valid range as text; empty if there is none."""
+        return f"{self.valid[0]:g} to {self.valid[1]:g}" if self.valid else ""
 
 
 def measure(quantity: str, unit: str, *valid: float, otherwise: str = "") -> Measure:
@@ -74,10 +80,41 @@ class Law:
         """Whether its constants are published ones. If not, it is a form to be fitted."""
         return bool(self.gives.unit)
 
+    @property
+    def result(self) -> str:
+        """What the formula gives, in words."""
+        quantity = self.gives.quantity
+        if self.published:
+            return f"{quantity.label} in {self.gives.unit}"
+        return f"{'damage' if quantity.cumulative else 'a rate'}, in the unit of the target"
+
     @cached_property
     def tree(self) -> Node:
         """The formula over the symbols of its inputs."""
         return self.read(self.formula)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The entry as plain data. A form's starting values are left out: they are not results."""
+        inputs = {
+            symbol: {"quantity": each.quantity.label, "unit": each.unit}
+            | {"valid": each.valid, "otherwise": each.otherwise or None}
+            for symbol, each in self.inputs.items()
+        }
+        quotable = self.constants.keys() if self.published else self.conventional
+        return {
+            "name": self.name,
+            "title": self.title,
+            "published": self.published,
+            "formula": self.formula,
+            "parts": dict(self.parts),
+            "gives": self.result,
+            "inputs": inputs,
+            "constants": {n: v if n in quotable else None for n, v in self.constants.items()},
+            "scatter": self.scatter,
+            "categories": dict(self.categories),
+            "remarks": self.remarks,
+            "source": self.source,
+        }
 
     def read(self, text: str) -> Node:
         """Formula text, with this law's parts and constants written in."""

@@ -1,0 +1,70 @@
+"""The directive ``law-catalogue``, which writes the manual's entries from the catalogue itself."""
+
+import math
+from itertools import groupby
+
+from sphinx.util.docutils import SphinxDirective
+
+from symcorr.corrosion.laws import FAMILIES
+
+
+class LawCatalogue(SphinxDirective):
+    def run(self):
+        lines = []
+        for family, laws in FAMILIES.items():
+            lines += [family, "~" * len(family), ""]
+            for _, versions in groupby(laws, key=lambda law: law.formula):
+                lines += entry(list(versions))
+        return self.parse_text_to_nodes("\n".join(lines), allow_section_headings=True)
+
+
+def entry(versions):
+    """One law, or its versions for several metals."""
+    law, several = versions[0], len(versions) > 1
+    title = f"``{law.name.rpartition('_')[0]}_…``" if several else f"``{law.name}``"
+    lines = [title, "^" * len(title), "", f"{law.title}{', and the like' * several}."]
+    lines += [f"Gives {law.result}. Source: {law.source}.", "", "::", "", f"    {law.formula}"]
+    lines += [f"    {name} = {text}" for name, text in law.parts.items()]
+    lines += [
+        f"    {name} = {text}    (in {each.name})"
+        for each in versions
+        for name, text in each.parts.items()
+        if text != law.parts[name]
+    ]
+    lines += table(
+        ["Symbol", "Quantity", "Unit", "Valid for", "With no column"],
+        [
+            [s, m.quantity.label, m.unit, m.span, f"``{m.otherwise}``" * bool(m.otherwise)]
+            for s, m in law.inputs.items()
+        ],
+    )
+    if law.published and law.constants:
+        lines += table(
+            ["Law", *law.constants],
+            [[each.name, *(f"{v:g}" for v in each.constants.values())] for each in versions],
+        )
+    if law.categories:
+        lines += table(
+            ["Law", "One standard deviation", *(f"{name} up to" for name in law.categories)],
+            [
+                [each.name, f"×/÷ {math.exp(each.scatter):.2g}"]
+                + [f"{v:.3g}" if v < math.inf else "any" for v in each.categories.values()]
+                for each in versions
+            ],
+        )
+    sentences = (s.rstrip(".") + "." for each in versions for s in each.remarks.split(". "))
+    return [*lines, " ".join(dict.fromkeys(sentences)), ""]
+
+
+def table(header, rows):
+    """A table, without the columns that are empty."""
+    columns = [column for column in zip(header, *rows, strict=True) if any(column[1:])]
+    lines = ["", ".. list-table::", "   :header-rows: 1", ""]
+    for row in zip(*columns, strict=True):
+        lines += [f"   {' ' if place else '*'} - {cell}" for place, cell in enumerate(row)]
+    return [*lines, ""]
+
+
+def setup(app):
+    app.add_directive("law-catalogue", LawCatalogue)
+    return {"parallel_read_safe": True}

@@ -1,0 +1,242 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from scipy.optimize import curve_fit
+
+import symcorr
+from symcorr import DataError, fit_law
+from symcorr.search import calibration
+
+KLINESMITH = {"A": 20, "B": 0.6, "C": 3800, "D": 0.5, "E": 15, "F": 0.7, "G": 80, "H": 0.4}
+KLINESMITH |= {"J": 0.02, "T0": 20}
+
+
+def exposures(noise=0.0):
+    rng = np.random.default_rng(0)
+    sites = pd.DataFrame(rng.uniform([900, 1, 1, 0], [7000, 120, 400, 28], (25, 4)))
+    sites = sites.set_axis(["TOW", "SO2", "Cl", "T"], axis=1).assign(site=range(25))
+    d = sites.merge(pd.DataFrame({"t": [1.0, 2, 4, 8]}), how="cross")
+    pollution = (1 + d["SO2"] / 15) ** 0.7 * (1 + d["Cl"] / 80) ** 0.4
+    loss = 20 * d["t"] ** 0.6 * (d["TOW"] / 3800) ** 0.5 * pollution * np.exp(0.02 * (d["T"] + 20))
+    return d.assign(loss=loss * rng.lognormal(0, noise, 100))
+
+
+def series(noise=0.1, rows=40):
+    t = np.linspace(1, 20, rows)
+    scatter = np.random.default_rng(1).lognormal(0, noise, rows)
+    return pd.DataFrame({"t": t, "loss": 40 * t**0.6 * scatter})
+
+
+def test_klinesmith_is_recovered_with_its_two_redundant_constants_held_and_named():
+    equation = fit_law(exposures(), "klinesmith", cv=None)
+    constants = equation.constants
+    assert constants["value"].to_dict() == pytest.approx(KLINESMITH)
+    assert list(constants.index[constants["stderr"].isna()]) == ["C", "T0"]
+    assert any("cannot separate" in note and "C, T0" in note for note in equation.notes)
+
+
+def test_other_headers_and_units_give_the_same_constants_and_predict_in_the_users_units():
+    d = exposures()
+    table = pd.DataFrame(
+        {
+            "Exposure (days)": d["t"] * 365,
+            "Wetness (%)": d["TOW"] / 87.6,
+            "SO2 (mg/m2/day)": d["SO2"] * 0.8,
+            "Chloride (mg/dm2/d)": d["Cl"] / 100,
+            "Temperature (K)": d["T"] + 273.15,
+            "Thickness loss (mm)": d["loss"] / 1000,
+        }
+    )
+    equation = fit_law(table, "klinesmith", cv=None)
+    assert equation.constants["value"].to_dict() == pytest.approx(KLINESMITH | {"A": 0.02})
+    assert equation.predict(table) == pytest.approx(d["loss"] / 1000)
+
+
+@pytest.mark.parametrize(("column", "scale", "shift"), [("TOW", 1 / 8760, 0), ("T", 1, 273.15)])
+def test_values_that_are_implausible_in_the_assumed_unit_are_an_error(column, scale, shift):
+    table = exposures()
+    table[column] = table[column] * scale + shift
+    with pytest.raises(DataError, match=f"'{column}' has a median.*implausible.*Put its unit"):
+        fit_law(table, "klinesmith")
+
+
+def test_a_refit_of_a_published_law_keeps_its_constants_in_the_published_units():
+    rng = np.random.default_rng(2)
+    table = pd.DataFrame({"T": rng.uniform(20, 70, 20), "pCO2": rng.uniform(0.2, 5, 20)})
+    published = symcorr.published_law("de_waard_1975")
+    table["rate (mpy)"] = published.predict(table) / 0.0254
+    refit = fit_law(table, "de_waard_1975", cv=None, start={"a": 1, "b": 100})
+    assert refit.constants["value"].to_dict() == pytest.approx(dict(published.constants["value"]))
+
+
+def test_a_table_of_first_year_rates_needs_no_time_but_one_of_losses_does():
+    first_year = exposures().query("t == 1").drop(columns="t")
+    equation = fit_law(first_year.rename(columns={"loss": "rate"}), "klinesmith", cv=None)
+    assert equation.constants.loc["A", "value"] == pytest.approx(20)
+    with pytest.raises(DataError, match=r"needs t \(exposure time\)"):
+        fit_law(first_year, "klinesmith")
+
+
+def test_each_loss_is_minimised_and_auto_follows_the_scatter():
+    table = series()
+    line = stats.linregress(np.log(table["t"]), np.log(table["loss"]))
+    logged = fit_law(table, "power", cv=None)
+    assert logged.loss == "log"
+    assert logged.constants.loc["n", "value"] == pytest.approx(line.slope)
+    assert logged.constants.loc["n", "stderr"] == pytest.approx(line.stderr)
+    additive = series(0).eval("loss = loss + 8 * sin(7 * t)")
+    plain = fit_law(additive, "power", cv=None)
+    expected, covariance = curve_fit(lambda t, a, n: a * t**n, *additive.to_numpy().T)
+    assert plain.loss == "squared"
+    assert plain.constants["value"].to_numpy() == pytest.approx(expected)
+    assert plain.constants["stderr"].to_numpy() == pytest.approx(np.diag(covariance) ** 0.5, 1e-4)
+
+
+@pytest.mark.parametrize("way", [{"loss": "huber"}, {"loss": "squared", "outliers": "drop"}])
+def test_a_wild_row_can_be_resisted(way):
+    table = series(0.02)
+    table.loc[37, "loss"] *= 6
+    exponents = [fit_law(table, "power", cv=None, **k) for k in (way, {"loss": "squared"})]
+    robust, dragged = (each.constants.loc["n", "value"] for each in exponents)
+    assert robust == pytest.approx(0.6, abs=0.02)
+    assert dragged > 0.8
+
+
+def test_a_row_at_time_zero_neither_fails_a_log_fit_nor_spoils_it():
+    table = pd.concat([pd.DataFrame({"t": [0.0], "loss": 0.0}), series()])
+    with_zero, without = (fit_law(each, "power", cv=None) for each in (table, series()))
+    assert with_zero.predict(table) == pytest.approx(without.predict(table))
+
+
+def test_fixed_and_bounded_constants_are_flagged_and_have_no_error():
+    fixed = fit_law(series(), "power", fixed={"n": 0.5}, cv=None).constants
+    bounded = fit_law(series(), "power", bounds={"n": (None, 0.5)}, cv=None).constants
+    assert list(fixed["remark"]) == ["", "fixed"]
+    assert list(bounded["remark"]) == ["", "on its bound"]
+    assert bounded["value"].to_numpy() == pytest.approx(fixed["value"])
+    assert list(bounded["stderr"].isna()) == list(fixed["stderr"].isna()) == [False, True]
+
+
+def test_an_inseparable_constant_stays_where_it_was_found_if_its_start_would_fit_worse():
+    table = series(0).assign(loss=lambda d: -d["loss"]).rename(columns={"loss": "y"})
+    equation = fit_law(table, "exp(a) * b * t^n", cv=None)
+    assert equation.constants.loc["b", "remark"] == "held: inseparable"
+    assert equation.predict(table) == pytest.approx(table["y"])
+
+
+def test_errors_widen_when_the_rows_of_a_site_share_an_error():
+    table = exposures(0.02)
+    table["loss"] *= np.random.default_rng(3).lognormal(0, 0.3, 25)[table["site"]]
+    sites, rows = (
+        fit_law(table, "klinesmith", fixed={"E": 15, "G": 80}, groups=groups, cv=None).constants
+        for groups in ("auto", None)
+    )
+    assert sites.loc["D", "stderr"] > 1.5 * rows.loc["D", "stderr"]
+
+
+def test_too_few_rows_for_the_constants_are_refused():
+    with pytest.raises(DataError, match=r"6 rows are too few.*fixed="):
+        fit_law(series(rows=6), "a + b*t + c*t^2 + d*t^3 + e*t^4 + f*t^5 + g*t^6", cv=None)
+
+
+@pytest.mark.parametrize(
+    ("law", "loss", "caution"),
+    [
+        ("a + b / (t - c)", "90 + 1 / (t - 7.5)", "may have a pole"),
+        ("a*(t - b)^2 + c", "(t - 7.5)**2 - 0.2", "goes negative"),
+        ("a + b*t", "100 - t", "shrinks with t"),
+    ],
+)
+def test_an_unphysical_fit_says_so_in_its_first_line_and_warns(law, loss, caution):
+    table = pd.DataFrame({"t": np.arange(1.0, 15)}).eval(f"loss = {loss}")
+    with pytest.warns(UserWarning, match="This law") as warned:
+        equation = fit_law(table, law, cv=None)
+    assert caution in str(warned[0].message)
+    assert caution in equation.summary().splitlines()[0]
+
+
+def test_time_reaches_zero_only_where_the_law_is_sound_that_far():
+    assert fit_law(series(), "power", cv=None).domain["t"] == (0, 20)
+    delayed = series().eval("loss = 10 * (t - 0.5)")
+    assert fit_law(delayed, "a + b*t", cv=None).domain["t"] == (1, 20)
+
+
+def test_a_validated_fit_repeats_saves_and_covers_new_rows(tmp_path):
+    table = exposures(0.1)
+    equation = fit_law(table[:60], "klinesmith", fixed={"E": 15, "G": 80}, n_jobs=1)
+    assert equation.validation.scheme == "sites"
+    inside = table[60:].assign(**{n: table[n].clip(*r) for n, r in equation.domain.items()})
+    same = (inside == table[60:]).all(axis=1)
+    interval = equation.predict_interval(inside[same])
+    assert inside[same]["loss"].between(interval["lower"], interval["upper"]).mean() > 0.8
+    equation.save(tmp_path / "law.json")
+    again = eval(equation.record.call, {"symcorr": symcorr, "data": table[:60], "__builtins__": {}})
+    for copy in (symcorr.load(tmp_path / "law.json"), pickle.loads(pickle.dumps(equation)), again):
+        assert copy.summary().split("\nData")[0] == equation.summary().split("\nData")[0]
+
+
+def test_gaps_in_columns_that_the_law_does_not_read_cost_no_rows():
+    table = series().assign(pH=[None, 7.0, 6.0, 5.0] * 10)
+    assert fit_law(table, "power", cv=None).record.rows == 40
+
+
+def test_a_long_table_is_polished_on_every_row():
+    table = series(rows=5000)
+    line = stats.linregress(np.log(table["t"]), np.log(table["loss"]))
+    assert fit_law(table, "power", cv=None).constants.loc["n", "value"] == pytest.approx(line.slope)
+
+
+def test_ctrl_c_gives_the_best_so_far(monkeypatch):
+    evolve = calibration.evolve
+
+    def interrupted(*arguments):
+        yield next(evolve(*arguments))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(calibration, "evolve", interrupted)
+    equation = fit_law(series(0), "power", n_jobs=1)
+    assert equation.cut_short
+    assert equation.verdict.startswith("Cut short")
+    assert equation.constants.loc["n", "value"] == pytest.approx(0.6)
+
+
+def test_klinesmith_on_real_steel_beats_the_linear_solution_and_flags_what_ran_off(real_data):
+    table = pd.read_csv(real_data / "atmospheric_steel_16_years.csv")
+    equation = fit_law(table, "klinesmith", cv=None)
+    logs = np.log([table["t"], table["TOW"], 1 + table["SO2"] / 25, 1 + table["Cl"] / 50])
+    design = np.column_stack([np.ones(151), *logs, table["T"]])
+    (linear,) = np.linalg.lstsq(design, np.log(table["loss"]))[1]
+    assert np.sum(np.log(equation.predict(table) / table["loss"]) ** 2) < linear
+    assert list(equation.constants.loc[["E", "G"], "remark"]) == ["on its bound"] * 2
+    assert any("consider fixed={'E': 25.0, 'G': 50.0}" in note for note in equation.notes)
+
+
+def nist_fits(folder, far):
+    for name, certified in pd.read_csv(folder / "certified.csv").groupby("dataset"):
+        if name == "Nelson":
+            continue
+        y, x = np.loadtxt(folder / f"{name}.dat", skiprows=60).T
+        certified, table = certified.set_index("parameter"), pd.DataFrame({"x": x, "y": y})
+        text = certified["model"].iloc[0].split("y = ")[1][:-4].translate({91: "(", 93: ")"})
+        start = certified["start1"].to_dict() if far else None
+        equation = fit_law(table, text, start=start, loss="squared", groups=None, cv=None)
+        reached = np.sum((equation.predict(table) - y) ** 2)
+        yield name, reached <= certified["rss"].iloc[0] * 1.0001 + 1e-18, equation, certified
+
+
+def test_nist_problems_are_solved_with_no_starting_values(real_data):
+    solved = [reached for _, reached, *_ in nist_fits(real_data / "nist_strd", far=False)]
+    assert len(solved) == 26
+    assert sum(solved) >= 24
+
+
+def test_from_nists_far_start_all_are_solved_with_the_certified_errors(real_data):
+    for name, reached, equation, certified in nist_fits(real_data / "nist_strd", far=True):
+        # Lanczos1's residuals are 1e-13 of its values, so float64 holds under three of their digits.
+        within = 5e-3 if name == "Lanczos1" else 1e-4
+        expected = pytest.approx(certified["sd"].to_dict(), rel=within, abs=0)
+        assert reached, name
+        assert equation.constants["stderr"].to_dict() == expected, name
