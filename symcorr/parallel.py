@@ -4,9 +4,11 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import Future, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
+from multiprocessing import resource_tracker
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
@@ -36,7 +38,7 @@ def parallel_map(
     task = partial(_on_one_thread, function)
     if n_jobs == 1 or len(items) < 2:
         yield from map(task, items)
-    elif isinstance(get_active_backend()[0], LokyBackend):
+    elif _is_local():
         yield from _Crew(task, items).results(min(effective_n_jobs(n_jobs), len(items)) - 1)
     else:
         # As an argument, an item would be scattered to one Dask worker, and be lost with it.
@@ -44,6 +46,16 @@ def parallel_map(
         others = Parallel(n_jobs, return_as="generator")(calls)
         yield task(items[0])
         yield from others
+
+
+def start_workers(module: str, n_jobs: int | None, most: int) -> None:
+    """Have local workers import a module now, ahead of a long job that can use ``most`` of them."""
+    wanted = min(effective_n_jobs(n_jobs) - 1, most) if _is_local() else 0
+    for _ in range(wanted - len(_idle)):
+        worker = _new_worker()
+        with ThreadPoolExecutor(initializer=_block_ctrl_c) as thread:
+            thread.submit(worker.submit, _import, module)
+        _idle.append(worker)
 
 
 def stop_workers() -> None:
@@ -78,7 +90,7 @@ class _Crew:
         try:
             yield self.task(self.items[0])
             for index in range(1, len(self.items)):
-                while not self.outcomes[index].done() and (mine := self.take()):
+                while not self.outcomes[index].done() and (mine := _pop(self.waiting)):
                     self.outcomes[mine].set_result(self.task(self.items[mine]))
                 # Waiting in short spells lets Ctrl-C through on Windows.
                 while wait([self.outcomes[index]], timeout=0.2).not_done:
@@ -92,22 +104,18 @@ class _Crew:
             for worker in list(self.busy):
                 _stop(worker)
 
-    def take(self) -> int | None:
-        with suppress(IndexError):
-            return self.waiting.popleft()
-        return None
-
     def feed(self) -> None:
         """Keep one worker supplied. What it fails at, the calling process does again."""
         if not _idle and self.over.wait(_HEAD_START_SECONDS):
             return
-        worker, index = _hire(), None
+        worker, index = _pop(_idle) or _new_worker(), None
         try:
+            _block_ctrl_c()
             # Receiving the task makes the worker import its modules.
             ready = worker.submit(callable, self.task)
             while not self.over.is_set() and wait([ready], timeout=0.2).not_done:
                 pass
-            while index := self.take():
+            while index := _pop(self.waiting):
                 self.busy.add(worker)
                 result = worker.submit(self.task, self.items[index]).result()
                 self.busy.discard(worker)
@@ -119,12 +127,17 @@ class _Crew:
                 self.outcomes[index].set_result(_LOST)
 
 
-def _hire() -> ProcessPoolExecutor:
-    if hasattr(signal, "pthread_sigmask"):
-        # A new process inherits this, so Ctrl-C cannot catch it before its initializer has run.
-        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+def _pop(queue: deque[Item]) -> Item | None:
     with suppress(IndexError):
-        return _idle.pop()
+        return queue.popleft()
+    return None
+
+
+def _is_local() -> bool:
+    return isinstance(get_active_backend()[0], LokyBackend)
+
+
+def _new_worker() -> ProcessPoolExecutor:
     worker = ProcessPoolExecutor(
         max_workers=1,
         timeout=_IDLE_SECONDS,
@@ -134,6 +147,17 @@ def _hire() -> ProcessPoolExecutor:
     )
     _started.add(worker)
     return worker
+
+
+def _block_ctrl_c() -> None:
+    """A process that this thread starts inherits the block, and is safe until its initializer."""
+    if hasattr(signal, "pthread_sigmask"):
+        resource_tracker.ensure_running()  # Its first start would lift the block.
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+
+
+def _import(module: str) -> None:
+    import_module(module)
 
 
 def _stop(worker: ProcessPoolExecutor) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
+from multiprocessing import parent_process
 from typing import Literal
 
 from rich import progress as columns
@@ -15,11 +16,12 @@ Progress = bool | Literal["auto"]
 def progress_bar(label: str, total: int, progress: Progress) -> Iterator[Callable[..., None]]:
     """Show a bar on standard error, and give the function that advances it by a step or more.
 
-    Under ``"auto"`` it shows on a terminal and in a notebook only. Bars may be nested.
+    Under ``"auto"`` it shows on a terminal and in a notebook only. Bars may be nested. A worker
+    process shows none, since it shares its caller's terminal.
     """
     console = _console()
     shown = console.is_interactive or console.is_jupyter if progress == "auto" else progress
-    if not shown:
+    if not shown or parent_process():
         yield lambda steps=1: None
         return
     with columns.Progress(

@@ -1,5 +1,8 @@
 import os
+import re
 import signal
+import subprocess
+import sys
 import threading
 import time
 
@@ -9,7 +12,8 @@ import pytest
 from joblib import parallel_config
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from symcorr.parallel import parallel_map, stop_workers
+from symcorr.parallel import parallel_map, start_workers, stop_workers
+from symcorr.progress import progress_bar
 
 
 @pytest.fixture(autouse=True)
@@ -64,6 +68,40 @@ def test_ctrl_c_does_not_disturb_a_worker(meeting, capfd):
     task = meeting(lambda: os.kill(os.getpid(), signal.SIGINT))
     assert len({process for _, process in parallel_map(task, range(4), 2)}) == 2
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
+def test_ctrl_c_does_not_disturb_the_very_first_worker_as_it_starts():
+    script = """if True:
+        import signal, psutil
+        from symcorr.parallel import start_workers
+        start_workers("json", 2, 1)
+        for child in psutil.Process().children():
+            if "popen_loky" in " ".join(child.cmdline()):
+                child.send_signal(signal.SIGINT)
+                try:
+                    child.wait(1)
+                except psutil.TimeoutExpired:
+                    print("alive")
+    """
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("alive\n", "")
+
+
+def test_a_worker_started_ahead_has_its_module_and_is_the_one_used(meeting):
+    start_workers("colorsys", 2, 5)
+    task = meeting(lambda: sys.modules["colorsys"])
+    assert len({process for _, process in parallel_map(task, range(4), 2)}) == 2
+
+
+def test_a_worker_shows_no_progress_bar(meeting, capfd):
+    def show(label):
+        with progress_bar(label, 1, True) as advance:
+            advance()
+
+    list(parallel_map(meeting(lambda: show("elsewhere")), range(2), 2))
+    show("here")
+    assert re.findall("elsewhere|here", capfd.readouterr().err) == ["here"]
 
 
 def test_a_task_error_reaches_the_caller():

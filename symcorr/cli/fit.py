@@ -118,6 +118,8 @@ def fit(
     groups = {"expression": searching, "law": calibrating, "network": network, "pitting": pitting}
     own = groups.pop(kind, _Group())
     _refuse_strays(groups)
+    if kind == "expression" and searching.engine != "pysr":
+        fitting.start_workers()
     check_paths(table.file, out, report or [])
     data = table.read()
     keywords = given(own.keywords(data.columns)) | fitting.keywords(data.columns)

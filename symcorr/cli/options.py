@@ -99,6 +99,15 @@ class Fitting:
             keywords["groups"] = None
         return keywords
 
+    def start_workers(self) -> None:
+        """Let the workers of a search load their libraries while this process loads its own."""
+        from symcorr.parallel import start_workers
+
+        if self.scheduler is None:
+            start_workers(
+                "symcorr.models.warm_up", self.jobs or -1, 5 if self.cv is None else self.cv
+            )
+
     @contextmanager
     def cluster(self) -> Iterator[None]:
         """Send the parallel work of the block to the scheduler, if one was named."""

@@ -15,6 +15,7 @@ from symcorr.expression.printing.typesetting import numeral
 
 if TYPE_CHECKING:
     from symcorr.models.model import Model, Regression
+    from symcorr.table.columns import Column
 
 WIDTH = 100
 WHERE = {"sites": "at new sites", "rows": "on new rows", "latest": "at the latest times"}
@@ -106,7 +107,7 @@ def held_out(model: Regression) -> list[str]:
 
 
 def facts(model: Model) -> dict[str, list[str]]:
-    ranges = [f"{name} {span(*ends)}" for name, ends in model.ranges.items()]
+    ranges = [_range(model.offered[name], *ends) for name, ends in model.ranges.items()]
     ranges += [f"{c.name} {listing(c.levels, most=6)}" for c in model.columns.values() if c.levels]
     size = [f"{model.record.rows:,} rows."] if model.record else []
     return {
@@ -114,6 +115,13 @@ def facts(model: Model) -> dict[str, list[str]]:
         "Recurs": _recurrence(model),
         "Data": [" ".join([*size, *model.notes])],
     }
+
+
+def _range(column: Column, low: float, high: float) -> str:
+    """A valid range, with the data's own if they leave a twentieth of it or more unvisited."""
+    gap = max(column.low - low, high - column.high)
+    seen = f" (data {span(column.low, column.high)})" if gap >= (high - low) / 20 > 0 else ""
+    return f"{column.name} {span(low, high)}{seen}"
 
 
 def _recurrence(model: Model) -> list[str]:

@@ -153,6 +153,7 @@ def test_the_summary_gives_levels_recurrence_and_the_other_formulas(checked):
     assert "k1: 2 for bare, 0.5 for epoxy" in text
     assert f"{CL} in 5 of 5 folds; E in 2; {COAT} in 0" in text
     assert "0.700  0.1 Cl" in text
+    assert "E −3 to 1 (data −0." in replace(checked, domain={E: (-3.0, 1.0)}).summary()
 
 
 def test_the_users_text_stays_text(checked):

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import cross_val_predict
 
+import symcorr
 from symcorr import DataError
 from symcorr.models.fitting import fit
 from symcorr.models.folds import split_of
@@ -159,3 +162,12 @@ def test_bad_options_are_named(table, keywords, message):
 def test_labels_are_sent_to_the_classifier(table):
     with pytest.raises(DataError, match=r"holds labels.*fit_pitting"):
         run(table.drop(columns="rate").assign(pitting=np.where(table["a"] > 1, "yes", "no")))
+
+
+def test_fits_in_two_threads_match_one_alone(table):
+    def search(_):
+        equation = symcorr.fit_expression(table, effort="quick", cv=None, n_jobs=1)
+        return equation.to_dict()["front"]
+
+    with ThreadPoolExecutor(2) as threads:
+        assert list(threads.map(search, range(2))) == [search(None)] * 2
