@@ -171,10 +171,10 @@ def pairs(flag: str, values: list[str] | None, read: Callable[[str], Any] = str)
     return found or None
 
 
-def limits(text: str) -> tuple[float, float]:
-    """``LOW:HIGH`` as numbers. An end that is left out is infinite."""
-    low, high = text.split(":")
-    return float(low or "-inf"), float(high or "inf")
+def limits(text: str) -> tuple[float | None, float | None]:
+    """``LOW:HIGH`` as numbers. An end that is left out is None."""
+    low, high = (float(end) if end else None for end in text.split(":"))
+    return low, high
 
 
 def with_groups(command: Callable[..., Any]) -> Callable[..., Any]:

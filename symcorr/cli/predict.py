@@ -40,7 +40,7 @@ def predict(
     if out:
         tell(f"Wrote {len(result):,} predictions to {out}.")
     if as_json:
-        show_json(result.to_dict("records"))
+        show_json(result.astype(object).where(result.notna(), None).to_dict("records"))
 
 
 def _predictions(model: Any, data: "pd.DataFrame", level: float) -> dict[str, Any]:

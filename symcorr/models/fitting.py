@@ -101,7 +101,7 @@ class Fit:
         }
 
     def _record(self, function: str, arguments: dict[str, object]) -> Record:
-        file, digest = self.problem.source
+        file, digest, table = self.problem.source
         given = {"target": self.problem.target.name} | arguments
         given = {k: v for k, v in given.items() if v is not None and v != () and v != []}
         words = [f"{name}={value!r}" for name, value in (given | self.options.chosen()).items()]
@@ -112,7 +112,7 @@ class Fit:
             sites=len(np.unique(self.problem.sites)),
             version=__version__,
             random_state=int(self.options.random_state),
-            call=f"symcorr.{function}({', '.join([repr(file) if file else 'data', *words])})",
+            call=f"symcorr.{function}({', '.join([table, *words])})",
         )
 
 

@@ -7,10 +7,14 @@ import pandas as pd
 
 
 class Source(NamedTuple):
-    """A file's name, without its folder, and its SHA-256; for a DataFrame, no name and its hash."""
+    """A file's name, without its folder, and its SHA-256; for a DataFrame, no name and its hash.
+
+    ``code`` is the Python that stands for the table in a call that repeats a fit.
+    """
 
     name: str | None
     sha256: str
+    code: str = "data"
 
 
 def record(frame: pd.DataFrame, source: Source, notes: list[str]) -> None:

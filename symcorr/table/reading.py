@@ -77,7 +77,9 @@ def read_numbered(path: PathLike, **options: Any) -> pd.DataFrame:
         raise DataError(
             f"Cannot read {path}: {error.strerror}. If another program has it open, close it."
         ) from error
-    record(frame, Source(path.name, digest), notes)
+    chosen = "".join(f", {name}={value!r}" for name, value in options.items() if value is not None)
+    code = f"symcorr.read_table({path.name!r}{chosen})" if chosen else repr(path.name)
+    record(frame, Source(path.name, digest, code), notes)
     return frame
 
 

@@ -48,6 +48,16 @@ def test_json_is_standard_and_alone_on_standard_output(run):
     assert result["validation"]["sites"] == 8
 
 
+def test_the_recorded_call_repeats_the_fit(run, coupons):
+    with pd.ExcelWriter("book.xlsx") as book:
+        coupons[:20].to_excel(book, sheet_name="old", index=False)
+        coupons.to_excel(book, sheet_name="new", index=False)
+    line = "fit book.xlsx --sheet new --law power --bounds n=0:0.5 --cv 3 --seed 4 --jobs 1 --json"
+    result = json.loads(run(line)[1])
+    again = eval(result["record"]["call"], {"symcorr": symcorr})
+    assert again.validation.rmse == result["validation"]["rmse"]
+
+
 def test_every_option_of_the_search_reaches_the_function(run, monkeypatch):
     def spy(data, **keywords):
         raise symcorr.DataError(json.dumps(keywords))
@@ -62,7 +72,7 @@ def test_every_option_of_the_search_reaches_the_function(run, monkeypatch):
         "effort": "quick",
         "require": ["t", "site"],
         "increasing": ["t"],
-        "domain": {"t": [0, float("inf")]},
+        "domain": {"t": [0, None]},
         "guesses": ["a*t", "t^b"],
         "catalogue": False,
         "pysr_options": {"maxsize": 9},

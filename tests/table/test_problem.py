@@ -221,7 +221,8 @@ def test_a_file_gives_its_rows_notes_and_hash(steel, tmp_path):
     assert "gaps in 'RH': row 4." in said(understand(path))
     table = read_table(path)
     assert "Skipped row 1: above the header" in said(understand(table))
-    assert understand(table).source == ("steel.csv", hashlib.sha256(path.read_bytes()).hexdigest())
+    digest = hashlib.sha256(path.read_bytes()).hexdigest()
+    assert understand(table).source == ("steel.csv", digest, "'steel.csv'")
     assert understand(table[:50]).source.name is None
 
 
