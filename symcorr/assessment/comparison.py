@@ -148,7 +148,7 @@ def compare(
         )
     check_loss(options.loss, problem.y)
     physics.expected_directions(problem.target, problem.inputs, expected or {})
-    calls = contenders(problem, options, models, {"effort": effort})
+    calls = contenders(problem, options, models, effort)
 
     entries: dict[str, _Entry] = {}
     notes = problem.notes

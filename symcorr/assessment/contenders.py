@@ -2,25 +2,26 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
 
-import symcorr
 from symcorr.errors import DataError, unknown
 from symcorr.models.boosting import fit_boosting
+from symcorr.models.calibration import fit_law
+from symcorr.models.discovery import fit_expression
 from symcorr.models.equation import Equation
-from symcorr.models.forest import ForestModel
+from symcorr.models.forest import ForestModel, fit_forest
 from symcorr.models.known_laws import matching_laws
 from symcorr.models.linear import fit_linear, fit_mean
 from symcorr.models.model import Regression
-from symcorr.models.network import NetworkModel
+from symcorr.models.network import NetworkModel, fit_network
 from symcorr.models.options import Options
+from symcorr.search.symbolic.discovery import EFFORTS
 from symcorr.table.problem import Problem
 
 KINDS = ("mean", "log-linear", "laws", "formula", "forest", "boosting", "network")
 
 
 def contenders(
-    problem: Problem, options: Options, kinds: Iterable[str], search: dict[str, Any]
+    problem: Problem, options: Options, kinds: Iterable[str], effort: str
 ) -> dict[str, Callable[[], Regression]]:
     """The call that fits each model, by name. The mean is always among them.
 
@@ -30,6 +31,8 @@ def contenders(
     for kind in kinds:
         if kind not in KINDS:
             raise unknown("model", kind, KINDS)
+    if effort not in EFFORTS:
+        raise unknown("effort", effort, EFFORTS)
     shared = vars(options)
     laws = [law.name for law in matching_laws(problem.inputs, problem.target)]
     if kinds == ["laws"] and not laws:
@@ -37,11 +40,11 @@ def contenders(
     calls: dict[str, dict[str, Callable[[], Regression]]] = {
         "mean": {"mean": partial(fit_mean, problem, options)},
         "log-linear": {"log-linear": partial(fit_linear, problem, options)},
-        "laws": {law: partial(symcorr.fit_law, problem, law, **shared) for law in laws},
-        "formula": {"formula": lambda: symcorr.fit_expression(problem, **search, **shared)},
-        "forest": {"forest": partial(symcorr.fit_forest, problem, **shared)},
+        "laws": {law: partial(fit_law, problem, law, **shared) for law in laws},
+        "formula": {"formula": partial(fit_expression, problem, effort=effort, **shared)},
+        "forest": {"forest": partial(fit_forest, problem, **shared)},
         "boosting": {"boosting": partial(fit_boosting, problem, options)},
-        "network": {"network": partial(symcorr.fit_network, problem, **shared)},
+        "network": {"network": partial(fit_network, problem, **shared)},
     }
     chosen = (calls[kind] for kind in KINDS if kind in ("mean", *kinds))
     return {name: call for group in chosen for name, call in group.items()}

@@ -8,7 +8,7 @@ import typer
 import symcorr
 from symcorr.cli.explain import Expect, expectations
 from symcorr.cli.figures import Folder, Format, plot_paths, write_plot
-from symcorr.cli.fit import _check_paths, _write
+from symcorr.cli.fit import check_paths, write_results
 from symcorr.cli.options import AsJson, Fitting, Table, Target, given, names
 from symcorr.cli.output import show, show_json
 
@@ -42,7 +42,7 @@ def compare(
     """Score every kind of model on the same held-out sites, and recommend one."""
     from symcorr.assessment.comparison_plots import KINDS
 
-    _check_paths(table.file, out, report or [])
+    check_paths(table.file, out, report or [])
     data = table.read()
     paths = plot_paths(plots, "compare", KINDS, suffix, table.file)
     options = given({"models": names(models, ()), "effort": effort})
@@ -54,7 +54,7 @@ def compare(
         show_json(result.to_dict())
     else:
         show(result.summary())
-    _write(result.best, out, [])
-    _write(result, None, report or [])
+    write_results(result.best, out, [])
+    write_results(result, None, report or [])
     for kind, path in paths.items():
         write_plot(result, kind, path)

@@ -10,7 +10,7 @@ import pandas as pd
 from symcorr.corrosion.expectations import Expectation
 from symcorr.errors import DataError, listing, unknown
 from symcorr.explanation import effects, physics, tables, trust
-from symcorr.explanation.permutation import REPEATS, shuffled_errors
+from symcorr.explanation.permutation import shuffled_errors
 from symcorr.explanation.predictors import Predictor, predictor_of
 from symcorr.explanation.result import Explanation
 from symcorr.explanation.shapley import shapley_values
@@ -20,11 +20,13 @@ from symcorr.explanation.tables import Table
 from symcorr.models.equation import Equation
 from symcorr.models.model import Model
 from symcorr.models.options import Options
+from symcorr.models.published import PublishedLaw
 from symcorr.progress import Progress
 
 METHODS = ("shap", "lime", "permutation", "effects", "attention")
 MAX_ROWS = 1000
 _LIME_SAMPLES = 2000
+_SHUFFLES, _SHUFFLES_TO_CHECK = 10, 3
 
 
 def explain(
@@ -83,6 +85,10 @@ def explain(
             raise DataError(f"{name} must be a whole number, 2 or more, or None; got {value!r}.")
     seed = Options.of({"random_state": random_state, "progress": progress}).random_state
 
+    readings: tuple[str, ...] = ()
+    if isinstance(model, PublishedLaw) and data is not None:
+        model = model.over(tables.as_table(data, model))
+        readings = model.notes
     rows, others, notes = tables.chosen(model, data, background)
     predictor = predictor_of(model, others, target, inputs)
     if method == "attention" and not hasattr(predictor.model, "attention_weights"):
@@ -101,14 +107,14 @@ def explain(
 
     subject = Subject(predictor, rows, others, progress)
     found = _by_method(subject, method, samples, seed)
-    return _assembled(subject, method, found, wanted, notes)
+    return _assembled(subject, method, found, wanted, [*notes, *readings])
 
 
 def _by_method(
     subject: Subject, method: str, samples: int | None, seed: int
 ) -> dict[str, Findings]:
     """The findings of the method asked for, and of the two quick ones that it is checked by."""
-    shuffles = samples if samples and method == "permutation" else REPEATS
+    shuffles = (samples or _SHUFFLES) if method == "permutation" else _SHUFFLES_TO_CHECK
     found = {
         "effects": effects.effect_sizes(subject),
         "permutation": shuffled_errors(subject, shuffles, seed),

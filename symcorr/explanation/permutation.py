@@ -4,8 +4,6 @@ import numpy as np
 
 from symcorr.explanation.subject import Findings, Subject
 
-REPEATS = 10
-
 
 def shuffled_errors(subject: Subject, samples: int, seed: int) -> Findings:
     """The root of the squared error that shuffling adds, which is in the target's units.

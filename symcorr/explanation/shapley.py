@@ -3,15 +3,13 @@
 An input that is left out of a coalition takes its values from the background rows.
 """
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from symcorr.explanation.subject import Findings, Subject
 
 _MOST_FOR_EXACT = 2**15  # predictions a row
 _FEWEST_BACKGROUND_ROWS = 8
-_TOLERANCE = 0.002  # the standard error at which sampling stops, over the predictions' spread
+_TOLERANCE = 0.0015  # the standard error at which sampling stops, over the predictions' spread
 _MOST_WALKS_AT_ONCE = 16
 
 
@@ -64,16 +62,18 @@ def _by_trees(subject: Subject, background: np.ndarray) -> np.ndarray | None:
     import shap
 
     masker = shap.maskers.Independent(background, max_samples=len(background))
-    explainer = shap.TreeExplainer(
-        subject.predictor.trees, masker, feature_perturbation="interventional"
-    )
-    wanted = subject.predict(subject.rows) - subject.predict(background).mean()
-    slack = 1e-4 * subject.predict(background).std()
-    found = []
-    for row, total in zip(subject.each_row(), wanted, strict=True):
-        values = explainer.shap_values(row[None], check_additivity=False)[0]
-        found.append(values.reshape(len(row), -1)[:, subject.predictor.output])
-        if abs(found[-1].sum() - total) > slack:
+    try:
+        trees = shap.TreeExplainer(
+            subject.predictor.trees, masker, feature_perturbation="interventional"
+        )
+        trees.shap_values(background[:1], check_additivity=False)
+    except Exception:  # Each kind of ensemble that shap cannot read fails in its own way.
+        return None
+    reference, found = subject.predict(background), []
+    for row, predicted in zip(subject.each_row(), subject.predict(subject.rows), strict=True):
+        values = trees.shap_values(row[None], check_additivity=False)[0]
+        found.append(values if values.ndim == 1 else values[:, subject.predictor.output])
+        if abs(reference.mean() + found[-1].sum() - predicted) > 1e-4 * reference.std():
             return None
     return np.array(found)
 
@@ -105,7 +105,7 @@ def _by_coalitions(subject: Subject, background: np.ndarray) -> np.ndarray:
 
 def _by_walks(
     subject: Subject, row: np.ndarray, background: np.ndarray, stop: tuple[float, int], seed: int
-) -> Iterable[np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray]:
     """One row's values and their standard errors, sampled up to ``stop``: (error, walks).
 
     shap's samplers draw from NumPy's global generator, and walk all background rows in the same

@@ -5,11 +5,7 @@ row with some inputs set to their typical values, and gives contributions. Neith
 of the data, and every row uses the same draws, so its result does not depend on the others.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
-from sklearn import config_context
-from sklearn.linear_model import Ridge
 
 from symcorr.explanation.subject import Findings, Subject
 
@@ -18,86 +14,77 @@ from symcorr.explanation.subject import Findings, Subject
 _NARROW, _WIDE = 0.02, 0.5
 _SMOOTH_FIT = 0.97
 _SHARE_KEPT = 0.6
-_TRIAL_ROWS, _TRIAL_SEEDS = 8, 4
+_TRIAL_ROWS, _TRIAL_SEEDS = 6, 3
 
 
 def local_surrogates(subject: Subject, samples: int, seed: int) -> Findings:
     """Fit both surrogates to every row, and repeat a few rows to see how much the seed matters."""
+    pairs = max(samples // 4, 4 * len(subject.names))
     trials = subject.background[:: -(-len(subject.background) // _TRIAL_ROWS)]
-    narrow = _Neighbourhood.drawn(subject, samples, seed, _NARROW)
-    first = [narrow.explain(row) for row in trials]
-    width = _NARROW if np.median([each.fit for each in first]) >= _SMOOTH_FIT else _WIDE
-    others = [
-        _Neighbourhood.drawn(subject, samples, seed + n, width) for n in range(1, _TRIAL_SEEDS)
-    ]
-    repeats = [first, *([other.explain(row) for row in trials] for other in others)]
-    variance = np.var([[each.parts for each in run] for run in repeats], axis=0, ddof=1)
+    moves = _Moves(subject, pairs, seed)
+    smooth = np.median([moves.slopes(row, _NARROW)[1] for row in trials]) >= _SMOOTH_FIT
+    width = _NARROW if smooth else _WIDE
+    swaps = [_Swaps(subject, 2 * pairs, seed + n) for n in range(_TRIAL_SEEDS)]
+    variance = np.var([[each.parts(row) for row in trials] for each in swaps], axis=0, ddof=1)
 
-    neighbourhood = _Neighbourhood.drawn(subject, samples, seed, width)
-    found = [neighbourhood.explain(row) for row in subject.each_row()]
-    parts = np.array([each.parts for each in found])
+    found = [(swaps[0].parts(row), *moves.slopes(row, width)) for row in subject.each_row()]
+    parts, slopes, fit = map(np.array, zip(*found, strict=True))
     return Findings(
         importance=np.abs(parts).mean(axis=0),
         spread=np.sqrt(variance.mean(axis=0)),
         measure="mean size of the LIME contribution",
-        note=f"LIME's slopes span about {width:.0%} of the data's scatter around each row. "
+        note=f"LIME's slopes span about {100 * width:.0f} % of the data's scatter around each row. "
         "Its baseline is the prediction at the mean inputs and the commonest levels.",
         contributions=parts,
-        baseline=float(subject.predict(neighbourhood.typical)),
-        slopes=np.array([each.slopes for each in found]),
-        fit=np.array([each.fit for each in found]),
+        baseline=float(subject.predict(swaps[0].typical)),
+        slopes=slopes,
+        fit=fit,
     )
 
 
-@dataclass(frozen=True)
-class _Surrogates:
-    parts: np.ndarray
-    slopes: np.ndarray
-    fit: float
+class _Swaps:
+    """Patterns of inputs kept or set to their typical values. The first keeps them all."""
 
-
-@dataclass(frozen=True)
-class _Neighbourhood:
-    """The draws that every row shares. The first of each kind is the row itself."""
-
-    subject: Subject
-    moves: np.ndarray
-    kept: np.ndarray
-    typical: np.ndarray
-    ordered: np.ndarray
-
-    @classmethod
-    def drawn(cls, subject: Subject, samples: int, seed: int, width: float) -> "_Neighbourhood":
-        generator = np.random.default_rng(seed)
-        count = len(subject.names)
-        pairs = max(samples // 4, 4 * count)
-        # Opposite moves cancel the curvature, which would otherwise leak into the slopes.
-        moves = width * generator.standard_normal((pairs, count))
-        kept = generator.random((2 * pairs, count)) < _SHARE_KEPT
-        kept[0] = True
-        typical = subject.background.mean(axis=0)
+    def __init__(self, subject: Subject, count: int, seed: int) -> None:
+        self.subject = subject
+        drawn = np.random.default_rng(seed).random((count, len(subject.names))) < _SHARE_KEPT
+        drawn[0] = True
+        patterns, repeats = np.unique(drawn, axis=0, return_counts=True)
+        self.kept, self.repeats = patterns[::-1], repeats[::-1]
+        self.typical = subject.background.mean(axis=0)
         for column in np.flatnonzero(subject.discrete):
             levels, counts = np.unique(subject.background[:, column], return_counts=True)
-            typical[column] = levels[counts.argmax()]
-        moves = np.vstack([np.zeros(count), moves, -moves])
-        return cls(subject, moves, kept, typical, np.sort(subject.background, axis=0))
+            self.typical[column] = levels[counts.argmax()]
 
-    def explain(self, row: np.ndarray) -> _Surrogates:
-        scale = self._scatter(row)
-        near = np.clip(
-            row + self.moves * scale,
-            np.minimum(self.ordered[0], row),
-            np.maximum(self.ordered[-1], row),
-        )
-        found = self.subject.predict(np.vstack([near, np.where(self.kept, row, self.typical)]))
-        parts, _ = _surrogate(self.kept * (row != self.typical), found[len(near) :])
+    def parts(self, row: np.ndarray) -> np.ndarray:
+        found = self.subject.predict(np.where(self.kept, row, self.typical))
+        return _surrogate(1.0 * (self.kept & (row != self.typical)), found, self.repeats)[0]
 
-        span = np.where(scale > 0, scale * self.moves.std(), np.nan)
-        weights, fit = _surrogate(np.nan_to_num((near - row) / span), found[: len(near)])
-        slopes = weights / span
+
+class _Moves:
+    """Random steps from a row, the first of them none.
+
+    They come in opposite pairs, which cancel the curvature that would leak into the slopes.
+    """
+
+    def __init__(self, subject: Subject, pairs: int, seed: int) -> None:
+        self.subject = subject
+        steps = np.random.default_rng(seed).standard_normal((pairs, len(subject.names)))
+        self.steps = np.vstack([0 * steps[0], steps, -steps])
+        self.ordered = np.sort(subject.background, axis=0)
+        self.overall = subject.background.std(axis=0)
+
+    def slopes(self, row: np.ndarray, width: float) -> tuple[np.ndarray, float]:
+        """The slopes at a row, and the R² of their surrogate."""
+        span = width * self._scatter(row)
+        low, high = np.minimum(self.ordered[0], row), np.maximum(self.ordered[-1], row)
+        near = np.clip(row + self.steps * span, low, high)
+        per_span = np.divide(1, span, out=np.zeros(len(row)), where=span > 0)
+        weights, fit = _surrogate((near - row) * per_span, self.subject.predict(near))
+        slopes = np.where(span > 0, weights * per_span, np.nan)
         for column in np.flatnonzero(self.subject.discrete & ~self.subject.category):
             slopes[column] = self._step_slope(row, column)
-        return _Surrogates(parts, slopes, fit)
+        return slopes, fit
 
     def _scatter(self, row: np.ndarray) -> np.ndarray:
         """The span of the nearest two fifths of each column: small where skewed values crowd."""
@@ -105,39 +92,56 @@ class _Neighbourhood:
         rank = (self.ordered < row).sum(axis=0) + (self.ordered == row).sum(axis=0) / 2
         ends = np.clip(np.rint([rank - last / 5, rank + last / 5]), 0, last).astype(int)
         low, high = np.take_along_axis(self.ordered, ends, axis=0)
-        overall = self.ordered.std(axis=0)
-        scatter = np.where(high > low, np.minimum(high - low, overall), overall)
+        scatter = np.where(high > low, np.minimum(high - low, self.overall), self.overall)
         return np.where(self.subject.discrete, 0.0, scatter)
 
     def _step_slope(self, row: np.ndarray, column: int) -> float:
         """The slope between the neighbouring values of a flag or a code, which has no others."""
         levels = np.union1d(self.ordered[:, column], row[column])
         at = np.searchsorted(levels, row[column])
-        ends = levels[[max(at - 1, 0), min(at + 1, len(levels) - 1)]]
+        ends = levels.take([at - 1, at + 1], mode="clip")
         if ends[0] == ends[1]:
             return np.nan
-        low, high = self.subject.predict(
-            np.where(np.arange(len(row)) == column, ends[:, None], row)
-        )
+        points = np.where(np.arange(len(row)) == column, ends[:, None], row)
+        low, high = self.subject.predict(points)
         return (high - low) / (ends[1] - ends[0])
 
 
-def _surrogate(features: np.ndarray, found: np.ndarray) -> tuple[np.ndarray, float]:
+def _surrogate(
+    features: np.ndarray, found: np.ndarray, repeats: np.ndarray | int = 1
+) -> tuple[np.ndarray, float]:
     """The weights and R² of lime's fit around the first sample, with no input dropped or shrunk."""
     from lime.lime_base import LimeBase
 
     count = features.shape[1]
     if np.ptp(found) == 0:
         return np.zeros(count), 1.0
-    lime = LimeBase(lambda distance: np.exp(-(distance**2) / count), random_state=0)
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        _, weights, fit, _ = lime.explain_instance_with_data(
-            features.astype(float),
-            found[:, None],
-            np.linalg.norm(features - features[0].astype(float), axis=1),
-            label=0,
-            num_features=count,
-            feature_selection="none",
-            model_regressor=Ridge(alpha=1e-9),
-        )
+    lime = LimeBase(lambda distance: repeats * np.exp(-(distance**2) / count), random_state=0)
+    _, weights, fit, _ = lime.explain_instance_with_data(
+        features,
+        found[:, None],
+        np.linalg.norm(features - features[0], axis=1),
+        label=0,
+        num_features=count,
+        feature_selection="none",
+        model_regressor=_Plane(),
+    )
     return np.array([weight for _, weight in sorted(weights)]), fit
+
+
+class _Plane:
+    """Weighted least squares. scikit-learn's checks of its input would double LIME's time."""
+
+    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray) -> None:
+        middle, level = (np.average(each, axis=0, weights=sample_weight) for each in (X, y))
+        weighted = (X - middle).T * sample_weight
+        self.coef_ = np.linalg.lstsq(weighted @ (X - middle), weighted @ (y - level), 1e-12)[0]
+        self.coef_[~X.any(axis=0)] = 0
+        self.intercept_ = level - middle @ self.coef_
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.intercept_ + X @ self.coef_
+
+    def score(self, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray) -> float:
+        scatter = sample_weight @ (y - np.average(y, weights=sample_weight)) ** 2
+        return 1 - sample_weight @ (y - self.predict(X)) ** 2 / scatter

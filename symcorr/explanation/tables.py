@@ -61,7 +61,7 @@ def _spanning(model: Any) -> pd.DataFrame:
         if column.levels:
             table[name] = np.array(column.levels)[(ranks * len(column.levels)).astype(int)]
             continue
-        ends = (column.low, column.high) if column.low <= column.high else model.domain.get(name)
+        ends = (column.low, column.high) if column.low < column.high else model.domain.get(name)
         if ends is None or not np.isfinite(ends).all():
             raise DataError(f"The model states no range for {name!r}. {advice}")
         middle = float(model.typical.get(name, np.mean(ends)))

@@ -1,0 +1,87 @@
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib import pyplot
+from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeClassifier
+
+import symcorr
+from symcorr import DataError, distill
+
+
+def sites(seed, rows=80):
+    """SIMULATED conditions."""
+    random = np.random.default_rng(seed)
+    return pd.DataFrame(
+        {
+            "t": random.uniform(1, 20, rows),
+            "RH": random.uniform(50, 95, rows),
+            "T": random.uniform(5, 25, rows),
+            "steel": random.choice(["mild", "weathering"], rows),
+        }
+    )
+
+
+def black_box(d):
+    return np.where(d["steel"] == "mild", 3, 2) * d["t"] ** 0.6 * np.exp(0.03 * d["RH"])
+
+
+@pytest.fixture(scope="module")
+def law():
+    return distill(black_box, sites(0).assign(loss=1.0), effort="quick")
+
+
+def test_a_law_is_recovered_from_the_model_alone(law):
+    others = sites(1).query("2 < t < 19 and 52 < RH < 93")
+    assert isinstance(law, symcorr.Equation) and law.target == "loss"
+    assert set(law.inputs) == {"t", "RH", "steel"}
+    assert law.predict(others) == pytest.approx(black_box(others).to_numpy(), rel=0.01)
+    assert law.fidelity > 0.999 and law.verdict.startswith("Close imitation")
+
+
+def test_it_claims_no_error_against_measurements(law, tmp_path):
+    assert "error against measurements is unknown" in law.summary().replace("\n", " ")
+    assert law.constants["stderr"].isna().all()
+    with pytest.raises(DataError, match="no intervals"):
+        law.predict_interval(sites(0))
+    assert "Measured" not in law.plot().get_ylabel()
+    pyplot.close("all")
+    law.save(tmp_path / "law.json")
+    assert symcorr.load(tmp_path / "law.json").summary() == law.summary()
+
+
+def test_fidelity_is_measured_on_points_that_the_search_never_saw():
+    def scrambled(t, RH):
+        return np.sin(1e4 * t * RH)
+
+    found = distill(scrambled, sites(0), effort="quick")
+    assert found.fidelity <= 0.005 and found.verdict.startswith("Poor imitation")
+
+
+def test_a_classifier_gives_its_log_odds():
+    table = sites(0)[["t", "RH"]]
+    pits = np.random.default_rng(0).logistic(table["t"] / 3 + table["RH"] / 10 - 10) > 0
+    model = LogisticRegression().fit(table, pits)
+    found = distill(model, table.assign(pitting=pits), effort="quick")
+    assert found.target == "log-odds of pitting = True"
+    assert found.compute(table) == pytest.approx(model.decision_function(table), abs=0.02)
+
+
+def test_certain_answers_have_finite_log_odds():
+    table = sites(0)[["t"]]
+    found = distill(DecisionTreeClassifier().fit(table, table["t"] > 10), table, effort="quick")
+    young, old = found.predict(pd.DataFrame({"t": [3, 18]}))
+    assert young < -2 and old > 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"cv": 5}, "takes no cv="),
+        ({"data": sites(0, rows=3)}, "needs 6 rows or more"),
+        ({"model": lambda t, RH: 0 * t}, "predicts one value"),
+    ],
+)
+def test_mistakes_are_explained(arguments, message):
+    with pytest.raises(DataError, match=message):
+        distill(**{"model": black_box, "data": sites(0)} | arguments)

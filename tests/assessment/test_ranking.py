@@ -1,0 +1,48 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn import metrics
+
+from symcorr.assessment.ranking import ranked, scores
+
+
+def held_out(errors, sites=None):
+    sites = np.arange(len(errors)) if sites is None else sites
+    measured = np.linspace(1, 9, len(errors))
+    return pd.DataFrame({"measured": measured, "predicted": measured + errors, "site": sites})
+
+
+@pytest.fixture
+def noise():
+    return np.random.default_rng(0).normal(size=(3, 60))
+
+
+def test_the_p_value_is_scipys_paired_test(noise):
+    errors = {"a": noise[0], "b": noise[0] + 0.2 * noise[1], "mean": 2 * noise[0]}
+    table = ranked({name: held_out(each) for name, each in errors.items()}, "squared")
+    lowest, second = (errors[name] ** 2 for name in table.index[:2])
+    wanted = stats.ttest_rel(second, lowest, alternative="greater").pvalue
+    assert table["p_value"].iloc[1] == pytest.approx(wanted)
+    assert table["standing"].tolist() == ["lowest error", "within noise", "worse"]
+
+
+def test_repeating_a_sites_rows_is_no_new_evidence(noise):
+    once = {"a": held_out(noise[0]), "mean": held_out(1.1 * noise[1])}
+    repeated = {name: pd.concat([table] * 20) for name, table in once.items()}
+    pd.testing.assert_frame_equal(ranked(repeated, "squared"), ranked(once, "squared"))
+
+
+def test_a_model_that_runs_wild_at_one_site_is_worse(noise):
+    wild = np.append(noise[0, :6], 40)
+    table = ranked({"mean": held_out(noise[0, :7]), "wild": held_out(wild)}, "squared")
+    assert table.at["wild", "p_value"] > 0.05 and table.at["wild", "standing"] == "worse"
+
+
+def test_scores_are_scikit_learns(noise):
+    table = held_out(noise[0], sites=np.minimum(np.arange(60), 40))
+    weights = 1 / table.groupby("site")["site"].transform("size")
+    pair, found = (table["measured"], table["predicted"]), scores(table)
+    assert found["mse"] == pytest.approx(metrics.mean_squared_error(*pair, sample_weight=weights))
+    assert found["mae"] == pytest.approx(metrics.mean_absolute_error(*pair, sample_weight=weights))
+    assert found["r2"] == pytest.approx(metrics.r2_score(*pair, sample_weight=weights))

@@ -1,0 +1,61 @@
+import pytest
+
+from symcorr import DataError, explain
+
+
+def verdicts(model, table, **options):
+    return explain(model, table, "effects", **options).physics["verdict"].to_dict()
+
+
+@pytest.mark.parametrize("method", ["shap", "lime", "permutation", "effects"])
+def test_young_pipes_do_not_make_pits_shrink_with_age(digs, method):
+    young = digs.nsmallest(10, "t")
+    found = explain(lambda t, pH: t**0.7 / pH, young, method, background=digs)
+    assert found.direction["t"] == "+"
+    assert found.physics.loc["t", "verdict"] == "agrees"
+    assert found.contributions is None or (found.contributions["t"] < 0).all()
+
+
+def test_the_three_verdicts(digs):
+    def model(t, pH, cc, re):
+        return -t / 10 - pH - 1e-5 * cc + (re - 150) ** 2 / 5000
+
+    found = explain(model, digs, "effects")
+    assert found.physics["verdict"].to_dict() == {
+        "t": "contradicts",
+        "pH": "agrees",
+        "cc": "too weak to say",
+        "re": "contradicts",
+    }
+    assert "should rise with t (damage accumulates), but does the opposite" in found.summary()
+    assert any("with re " in line and "both ways" in line for line in found.sentences())
+
+
+def test_a_less_negative_pipe_potential_is_expected_to_deepen_pits(digs):
+    table = digs.assign(pp=-digs["re"] / 200 - 0.5)
+    assert verdicts(lambda pp, t: pp + t / 100, table)["pp"] == "agrees"
+    assert verdicts(lambda pp, t: -pp + t / 100, table)["pp"] == "contradicts"
+    assert "pp" not in verdicts(lambda pp, t: -pp + t / 100, table.assign(pp=-table["pp"]))
+
+
+def test_the_users_list_overrules(digs):
+    own = {"t": None, "pH": "+", "re": -1}
+    assert verdicts(lambda t, pH: t / 10 - pH, digs, expected=own) == {"pH": "contradicts"}
+
+
+def test_nothing_is_expected_of_an_unknown_target(digs):
+    found = explain(lambda t, pH: t - pH, digs.rename(columns={"dmax": "y"}), "effects")
+    assert found.physics.empty and "expected=" in found.summary()
+
+
+@pytest.mark.parametrize(
+    ("expected", "message"),
+    [
+        ({"ph": "+"}, "Did you mean 'pH'"),
+        ({"pH": "up"}, "Unknown direction for 'pH' 'up'"),
+        ({"coating": "+"}, "'coating' is a category"),
+    ],
+)
+def test_a_bad_list_is_refused(digs, expected, message):
+    with pytest.raises(DataError, match=message):
+        verdicts(lambda t, pH: t - pH, digs, expected=expected)

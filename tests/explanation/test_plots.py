@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+from matplotlib import pyplot
+
+from symcorr import DataError, explain, plot_explanations
+
+
+def depth(d):
+    return -d["t"] / 5 - d["pH"] + (d["cc"] > 20) + 3 * (d["coating"] == "bare")
+
+
+@pytest.fixture(scope="module")
+def found(digs):
+    return explain(depth, digs)
+
+
+def labels(ticks):
+    return [tick.get_text() for tick in ticks]
+
+
+def test_bars_show_importance_and_flag_a_contradiction(found):
+    ax = found.plot()
+    bars = sorted(ax.patches, key=lambda bar: bar.get_y())
+    assert [bar.get_width() for bar in bars] == pytest.approx(found.importance.tolist())
+    assert labels(ax.get_yticklabels()) == list(found.importance.index)
+    assert labels(ax.texts).count("▼ against expectation") == 1
+    assert "top 2 of 5" in found.plot(most=2).get_title()
+
+
+def test_the_beeswarm_has_a_dot_for_each_row_and_input(found):
+    swarms = found.plot("beeswarm").collections
+    for name, swarm in zip(found.importance.index, swarms, strict=True):
+        assert np.array_equal(swarm.get_offsets()[:, 0], found.contributions[name])
+
+
+def test_the_waterfall_ends_at_the_prediction(found):
+    ax = found.plot("waterfall", row=104, most=2)
+    last = ax.patches[-1]
+    assert last.get_x() + last.get_width() == pytest.approx(found.prediction[104])
+    assert "3 other inputs" in labels(ax.get_yticklabels())
+    assert found.plot("waterfall").get_title().endswith(str(found.prediction.idxmax()))
+
+
+def test_effect_curves_have_the_datas_rug(found, digs):
+    given = pyplot.subplots()[1]
+    assert found.plot("effects", given, input="pH") is given
+    assert np.array_equal(given.lines[-1].get_ydata(), found.curves["pH"])
+    assert [line[0, 0] for line in given.collections[0].get_segments()] == digs["pH"].tolist()
+    assert len(found.plot("effects")) == 5
+
+
+def test_models_side_by_side(found, digs):
+    both = {"first": found, "second": explain(lambda t, re: t + (re - 150) ** 2 / 999, digs)}
+    ax = plot_explanations(both)
+    names = labels(ax.get_xticklabels())
+    first, second = (dict(zip(names, bars, strict=True)) for bars in ax.containers)
+    assert first["t"].get_height() == pytest.approx(-100 * found.table.at["t", "share"])
+    assert second["t"].get_height() > 0 == second["pH"].get_height()
+    assert second["re"].get_facecolor() == (1, 1, 1, 1) != second["t"].get_facecolor()
+
+    rings = plot_explanations(both, "radar").lines
+    assert [sum(ring.get_ydata()[:-1]) for ring in rings] == pytest.approx([100, 100])
+    with pytest.raises(DataError, match="needs three spokes"):
+        plot_explanations({"second": both["second"]}, "radar")
+
+
+def test_a_wrong_request_lists_the_choices(found):
+    with pytest.raises(DataError, match="Did you mean 'beeswarm'"):
+        found.plot("swarm")
+    with pytest.raises(DataError, match="Did you mean 'pH'"):
+        found.plot("effects", input="ph")
+    with pytest.raises(DataError, match="Use the method 'attention'"):
+        found.plot("attention")
