@@ -175,14 +175,24 @@ class Sample(Points):
         """Residuals whose squares sum to Huber's loss, and their slopes by the plain ones."""
         size = np.abs(residuals)
         within = np.minimum(size, self.huber)
-        softened = np.sqrt(within * (2 * size - within))
+        with np.errstate(invalid="ignore"):
+            softened = np.sqrt(within * (2 * size - within))
         slopes = np.divide(within, softened, out=np.ones_like(size), where=size > within)
         return np.copysign(softened, residuals), slopes
 
-    def descend(self, tapes: Tapes, steps: int, tolerance: float, parts: Any = None) -> np.ndarray:
-        """Fit the tapes' values in place, and return their costs."""
+    def descend(
+        self, tapes: Tapes, steps: int, tolerance: float, parts: Any = None, shared: float = 0.0
+    ) -> np.ndarray:
+        """Fit the tapes' values in place, and return their costs.
+
+        ``shared`` is the share of the error's variance that the rows of a site have in common,
+        for a generalised least squares of the whole sample.
+        """
         if parts is None:
             parts = np.tile([0, len(self)], (len(tapes.spans), 1))
-        goal = kernel().Goal(self.response, self.loss == "log", self.huber)
+        starts, counts = (each[(self.counts > 1) & (shared > 0)] for each in (self.starts, self.counts))
+        pull = (1 - (1 + counts * shared / (1 - shared)) ** -0.5) / counts
+        sites = np.column_stack([starts, starts + counts])
+        goal = kernel().Goal(self.response, self.loss == "log", self.huber, sites, pull)
         parts = np.ascontiguousarray(parts, dtype=np.int64)
         return kernel().fit(tapes, self.data, parts, goal, steps, tolerance)

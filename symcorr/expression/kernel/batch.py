@@ -89,5 +89,5 @@ def _compile(function: Any, *example: Any) -> None:
 
 
 _TAPES, _DATA, _SPANS = flatten([], {}), np.empty((2, 2)), np.empty((2, 2), np.int64)
-_compile(fit, _TAPES, _DATA, _SPANS, Goal(_DATA[0], True, 0.0), 0, 0.0)
+_compile(fit, _TAPES, _DATA, _SPANS, Goal(_DATA[0], True, 0.0, _SPANS, _DATA[0]), 0, 0.0)
 _compile(trace, _TAPES, _DATA, True)

@@ -13,7 +13,7 @@ ADD, SUB, NEG, MUL, DIV, POW, EXP = map(CODES.get, "add sub neg mul div pow exp"
 
 
 class Goal(NamedTuple):
-    """What a fit minimises: the sum of squares of residuals.
+    """What a fit minimises: the sum of squares of residuals, transformed in this order.
 
     Attributes
     ----------
@@ -21,11 +21,16 @@ class Goal(NamedTuple):
         Already logged, if ``logged``.
     huber
         Residuals beyond this count linearly. Infinite for least squares.
+    sites, pull
+        Each row of ``sites`` is the start and end of a site's rows, whose residuals lose ``pull``
+        times their sum. That removes the error which they share.
     """
 
     target: Array
     logged: bool
     huber: float
+    sites: Array
+    pull: Array
 
 
 @njit(fastmath={"contract", "reassoc"})
@@ -34,6 +39,17 @@ def _dot(rows: Array, a: int, b: int, n: int) -> float:
     for i in range(n):
         total += rows[a, i] * rows[b, i]
     return total
+
+
+@jit
+def _whiten(rows: Array, row: int, sites: Array, pull: Array) -> None:
+    for site in range(len(pull)):
+        start, end = np.uint64(sites[site, 0]), np.uint64(sites[site, 1])
+        total = 0.0
+        for i in range(start, end):
+            total += rows[row, i]
+        for i in range(start, end):
+            rows[row, i] -= pull[site] * total
 
 
 @jit
@@ -54,6 +70,7 @@ def _cost(size: int, goal: Goal, target: Array, work: Array, rows: Array, row: i
                 softened = np.sqrt(goal.huber * (2.0 * abs(rows[row, i]) - goal.huber))
                 rows[row, i] = np.copysign(softened, rows[row, i])
                 work[seed, i] *= goal.huber / softened
+    _whiten(rows, row, goal.sites, goal.pull)
     total = _dot(rows, row, row, n)
     return total if total < np.inf else np.inf
 
@@ -145,6 +162,7 @@ def descend(
                 if scales[k] and values[k] != 0.0:
                     for i in range(n):
                         rows[k, i] *= values[k]
+                _whiten(rows, k, goal.sites, goal.pull)
                 for m in range(k + 1):
                     normal[k, m] = _dot(rows, k, m, n)
                 normal[count, k] = _dot(rows, count, k, n)

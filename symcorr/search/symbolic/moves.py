@@ -33,7 +33,7 @@ from symcorr.expression.tree import (
 from symcorr.search.symbolic.factors import Input
 from symcorr.search.symbolic.pool import Pool
 
-_SIMPLE_EXPONENTS = np.array([0.25, 1 / 3, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0])
+_SIMPLE_EXPONENTS = np.array([0.5, 1.0, 1.5, 2.0, 3.0, 4.0])
 # The swing of a newly added factor: enough to give its inner constants a slope to follow.
 _NUDGE = 0.1
 

@@ -16,7 +16,7 @@ _LADDER = (0.0, 0.1, 0.5, 1.0)
 _MATTERS = 1e-6
 _CLEAN_AIR = 4.0
 import os, json
-P = dict(exp=0.5, kink=2.5, tau=0.15, temper=0.7, repeat=1.0, join=1.5, lever=1.0, rough=4.0, unknown=1.0, pair=3.0, against=2.0, agree=1.5, first=2.0, half=0.5) | json.loads(os.environ.get("P", "{}"))
+P = dict(shared=0.25, exp=0.5, kink=2.5, tau=0.15, temper=0.7, repeat=1.0, join=1.5, lever=1.0, rough=20.0, unknown=1.0, pair=3.0, against=2.0, agree=1.5, first=2.0, half=0.5) | json.loads(os.environ.get("P", "{}"))
 
 
 @dataclass(frozen=True)

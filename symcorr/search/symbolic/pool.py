@@ -130,13 +130,13 @@ class Pool:
     def _fit(self, formulas: list[Node]) -> Iterator[Candidate]:
         self.evaluations += len(formulas)
         tapes = self.sample.tapes(formulas)
-        self.sample.descend(tapes, _STEPS, _TOLERANCE)
+        self.sample.descend(tapes, _STEPS, _TOLERANCE, shared=P["shared"] * self.evidence.grouped)
         verdict = self.evidence(self.sample.play(tapes), np.diff(tapes.spans[:, 2:]).ravel())
         measures = [each.tolist() for each in (*verdict, *self.screen(tapes))]
         for formula, values, misfit, per_constant, roughness, broken, surprise in zip(
             formulas, tapes.values_by_formula(), *measures, strict=True
         ):
             price = self.prices(formula)
-            complexity = price.total + price.exotic * (_ROUGH_DATA * roughness or 1e-9) + surprise
+            complexity = price.total + price.exotic * (_ROUGH_DATA * roughness**2 or 1e-9) + surprise
             complexity += per_constant * (len(values) + price.shifts * P["half"])
             yield Candidate(formula, values, misfit, complexity, broken)
