@@ -91,14 +91,15 @@ class LawRegressor(RegressorMixin, BaseEstimator):
         check_loss(self.loss, named)
         statement = self._statement(table, named)
         if self.by is not None:
-            groups, levels = pd.factorize(self._labels(table), sort=True)
+            codes, levels = pd.factorize(self._labels(table), sort=True)
+            groups = codes
         self._numeric = [Column(name) for name in columns_of(statement.form.formula)]
         inputs = conform(table, self._numeric)
         sample = Sample.of(inputs, target, groups, "huber" if self.loss == "huber" else "squared")
         self.result_ = self._under_best_loss(statement, sample)
         self.loss_ = self.result_.sample.loss
         if isinstance(self.result_, GroupFits):
-            self.levels_ = np.asarray(levels)[np.unique(groups[usable(target, self.loss_)])]
+            self.levels_ = np.asarray(levels)[np.unique(codes[usable(target, self.loss_)])]
             self.formula_ = self.formula_for(self.result_.determined)
         elif self.result_.cost == np.inf:
             raise _never_defined(self.result_, inputs[usable(target, self.loss_)])

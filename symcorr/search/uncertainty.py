@@ -67,7 +67,7 @@ def uncertainty_by_part(residuals: np.ndarray, jacobian: np.ndarray) -> Uncertai
     """
     rows, count = jacobian.shape[1:]
     directions, lengths = _normalised(jacobian)
-    triangle = np.linalg.qr(directions, mode="r")
+    triangle = np.asarray(np.linalg.qr(directions, mode="r"))
     parallel = ~(np.abs(np.diagonal(triangle, axis1=1, axis2=2)) > _PARALLEL)
     spoilt = parallel.any(axis=1)
     triangle[spoilt] = np.eye(count)

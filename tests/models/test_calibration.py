@@ -235,7 +235,7 @@ def test_nist_problems_are_solved_with_no_starting_values(real_data):
 
 def test_from_nists_far_start_all_are_solved_with_the_certified_errors(real_data):
     for name, reached, equation, certified in nist_fits(real_data / "nist_strd", far=True):
-        # Lanczos1's residuals are 1e-13 of its values, so float64 holds under three of their digits.
+        # Lanczos1's residuals are 1e-13 of its values: float64 holds barely three digits of them.
         within = 5e-3 if name == "Lanczos1" else 1e-4
         expected = pytest.approx(certified["sd"].to_dict(), rel=within, abs=0)
         assert reached, name
