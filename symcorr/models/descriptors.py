@@ -3,6 +3,10 @@
 A descriptor depends on its own row alone, so computing it before the folds leaks nothing.
 """
 
+import math
+import re
+import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -15,10 +19,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from symcorr.corrosion import chemistry
 from symcorr.corrosion.quantities import ELEMENTS, QUANTITIES
-from symcorr.corrosion.units import assume_unit, conversion
+from symcorr.corrosion.units import assume_unit, conversion, split_header
 from symcorr.errors import DataError, listing, unknown
 from symcorr.table.columns import Column, conform, describe
-from symcorr.table.frames import with_text_headers
+from symcorr.table.frames import as_numbers, with_text_headers
 from symcorr.table.problem import Problem
 
 _SYMBOLS = {element.name: symbol for symbol, element in ELEMENTS.items() if symbol != "Fe"}
@@ -43,18 +47,29 @@ class _Recipe(NamedTuple):
     any_of: tuple[tuple[str, ...], ...] = ()
     quantity: str | None = None
 
-    def reads(self, have: Collection[str]) -> list[str]:
-        """The quantities to read from a table that has these; it may lack some of them."""
+    def arguments(self, have: Collection[str]) -> list[str]:
+        """The quantities to give the function, for a table that has these."""
         wanted = list(self.needs)
         for group in self.any_of:
             wanted += [name for name in group if name in have] or group[:1]
-        wanted += [name for name in self.optional if _origins(name, have)[0] in have]
-        return list(dict.fromkeys(each for name in wanted for each in _origins(name, have)))
+        return wanted + [name for name in self.optional if _origins(name, have)[0] in have]
+
+    def reads(self, have: Collection[str]) -> list[str]:
+        """The quantities that those come from. The table may lack some."""
+        origins = (each for name in self.arguments(have) for each in _origins(name, have))
+        return list(dict.fromkeys(origins))
 
 
 def _origins(quantity: str, have: Collection[str]) -> tuple[str, ...]:
     stand_ins, _ = _STAND_INS.get(quantity, ((quantity,), 1))
     return stand_ins if quantity not in have and stand_ins[0] in have else (quantity,)
+
+
+def _value(quantity: str, values: Mapping[str, pd.Series]) -> pd.Series:
+    if quantity in values:
+        return values[quantity]
+    stand_ins, factor = _STAND_INS[quantity]
+    return math.prod((values[name] for name in stand_ins), start=factor)
 
 
 def _by_symbol(function: Callable[[dict], np.ndarray]) -> Callable[..., np.ndarray]:
@@ -107,15 +122,7 @@ class Descriptor:
         for name, (header, unit) in self.readings.items():
             scale, offset = conversion(QUANTITIES[name], unit, QUANTITIES[name].unit)
             values[name] = scale * frame[header] + offset
-        arguments = {
-            name: values[name] for group in recipe.any_of for name in values.keys() & group
-        }
-        for name in recipe.needs + recipe.optional:
-            if name in values:
-                arguments[name] = values[name]
-            elif (origins := _origins(name, values))[0] in values:
-                arguments[name] = _STAND_INS[name][1] * np.prod([values[k] for k in origins], 0)
-        return recipe.function(**dict(sorted(arguments.items())))
+        return recipe.function(**{name: _value(name, values) for name in recipe.arguments(values)})
 
 
 def extend(frame: pd.DataFrame, descriptors: Iterable[Descriptor]) -> pd.DataFrame:
@@ -141,6 +148,19 @@ def with_descriptors(problem: Problem) -> tuple[Problem, tuple[Descriptor, ...]]
     return extended, descriptors
 
 
+def broken_ratios(frame: pd.DataFrame) -> list[str]:
+    """The table's own CO2/H2S columns that lack values, as they do where there is no H2S.
+
+    Such a column would cost every sweet test its row, and is better computed afresh. None is
+    named unless it can be.
+    """
+    have = {column.quantity.name for column in describe(frame).values() if column.quantity}
+    if not have.issuperset(_RECIPES["CO2/H2S"].reads(have)):
+        return []
+    ratios = [name for name in frame.columns if _key(name) == _key("CO2/H2S")]
+    return [name for name in ratios if not np.isfinite(as_numbers(frame[name])).all()]
+
+
 def _derive(
     X: pd.DataFrame, columns: Mapping[str, Column], taken: Collection[str]
 ) -> tuple[pd.DataFrame, tuple[Descriptor, ...], list[str]]:
@@ -148,34 +168,51 @@ def _derive(
     known = {c.quantity.name: c for c in reversed(list(columns.values())) if c.quantity}
     descriptors, notes, lacking = [], [], []
     for name, recipe in _RECIPES.items():
-        if name.casefold() in map(str.casefold, taken):
+        if _key(name) in map(_key, taken):
             notes.append(f"{name} is taken from the table, not computed.")
         elif missing := [each for each in recipe.reads(known) if each not in known]:
             lacking.append(f"{name} ({listing(QUANTITIES[each].label for each in missing)})")
         else:
             try:
-                descriptor, said = _bind(name, known, X)
+                descriptor, note = _bind(name, known, X)
                 X = _with_varying(X, descriptor)
             except DataError as error:
                 notes.append(f"Did not add {name}: {error}")
             else:
                 descriptors.append(descriptor)
-                notes += said
+                notes.append(note)
     if lacking:
         notes.append(f"Not added, for lack of a column: {'; '.join(lacking)}.")
-    return X, tuple(descriptors), list(dict.fromkeys(notes))
+    return X, tuple(descriptors), notes + _assumed_units(descriptors, columns)
 
 
-def _bind(name: str, known: dict[str, Column], X: pd.DataFrame) -> tuple[Descriptor, list[str]]:
-    """A descriptor on these columns, and notes on what it reads and assumes."""
+def _bind(name: str, known: dict[str, Column], X: pd.DataFrame) -> tuple[Descriptor, str]:
+    """A descriptor on these columns, and a note on what it reads; implausible units are refused."""
     recipe = _RECIPES[name]
     columns = {QUANTITIES[quantity]: known[quantity] for quantity in recipe.reads(known)}
     descriptor = Descriptor(name, {q.name: (c.name, c.unit or q.unit) for q, c in columns.items()})
-    note = f"Added {name}, from {listing(map(repr, descriptor.sources), most=20)}"
-    if absent := [each for each in recipe.optional if _origins(each, known)[0] not in known]:
-        note += f"; taken as zero: {listing(QUANTITIES[each].label for each in absent)}"
-    assumed = [assume_unit(c.name, q, X[c.name], q.unit) for q, c in columns.items() if not c.unit]
-    return descriptor, [f"{note}.", *assumed]
+    for quantity, column in columns.items():
+        if column.unit is None:
+            assume_unit(column.name, quantity, X[column.name], quantity.unit)
+    note = f"Added {name}, from {listing((split_header(h)[0] for h in descriptor.sources), 20)}"
+    if absent := [each for each in recipe.optional if each not in recipe.arguments(known)]:
+        note += f" (taken as zero: {listing(QUANTITIES[each].label for each in absent)})"
+    return descriptor, f"{note}."
+
+
+def _assumed_units(descriptors: list[Descriptor], columns: Mapping[str, Column]) -> list[str]:
+    units = dict(reading for each in descriptors for reading in each.readings.values())
+    by_unit = defaultdict(list)
+    for name in (name for name in units if columns[name].unit is None):
+        by_unit[units[name]].append(name)
+    assumed = "; ".join(f"{listing(names, most=20)} in {unit}" for unit, names in by_unit.items())
+    return [f"For the descriptors, units are assumed: {assumed}."] if assumed else []
+
+
+def _key(header: str) -> str:
+    """What spellings of a descriptor's name share: ``CO₂ / H₂S`` and ``pCO2/pH2S ratio`` agree."""
+    folded = unicodedata.normalize("NFKC", header).casefold()
+    return re.sub(r"ratio|p(?=co2|h2s)|[\W_]", "", folded)
 
 
 def _with_varying(X: pd.DataFrame, descriptor: Descriptor) -> pd.DataFrame:

@@ -9,15 +9,17 @@ import pandas as pd
 
 from symcorr.errors import DataError
 from symcorr.models import pitting_plots, pitting_summary
+from symcorr.models.descriptors import broken_ratios
 from symcorr.models.fitting import fit
 from symcorr.models.forest_arrays import Forest
 from symcorr.models.model import Model, Plots
 from symcorr.models.options import Data, Options
-from symcorr.models.pitting_classifier import EVEN_ODDS, PittingClassifier, check_share
+from symcorr.models.pitting_classifier import EVEN_ODDS, PittingClassifier, as_share
 from symcorr.models.pitting_labels import pitting_label, two_labels
 from symcorr.models.pitting_validation import PittingValidation, score, threshold_for
 from symcorr.models.stored import UnsavedTable
 from symcorr.table.columns import describe
+from symcorr.table.origin import source_of
 from symcorr.table.problem import Problem
 from symcorr.table.reading import as_frame
 
@@ -67,7 +69,7 @@ class PittingModel(Model):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_share("threshold", self.threshold)
+        as_share("threshold", self.threshold)
         self.forest.check_reads([self.offered[name] for name in self.used])
         if any(tree.value.min() < 0 or tree.value.max() > 1 for tree in self.forest.trees):
             raise ValueError("the forest holds probabilities outside 0–1")
@@ -143,11 +145,13 @@ def fit_pitting(
     """
     options = Options.of({"descriptors": True} | keywords)
     _check(options, recall, threshold)
+    recall = None if recall is None else as_share("recall", recall)
+    threshold = None if threshold is None else as_share("threshold", threshold)
     problem, classes = _coded(_understand(data, target, options), pits)
     problem, options = _for_rare_class(problem, options, classes)
     result = fit(problem, PittingClassifier(descriptors=False, select=select), options)
 
-    chosen = EVEN_ODDS if threshold is None else float(threshold)
+    chosen = EVEN_ODDS if threshold is None else threshold
     validation = None
     if result.validation:
         rule = (lambda _: chosen) if recall is None else partial(threshold_for, recall=recall)
@@ -156,10 +160,15 @@ def fit_pitting(
     elif recall is not None:
         raise KeyboardInterrupt  # The folds were cut short, so no threshold can be set.
 
-    arguments = {"pits": pits, "recall": recall, "threshold": threshold}
+    arguments = {
+        "pits": None if pits is None else classes[1],
+        "recall": recall,
+        "threshold": threshold,
+    }
+    result = replace(result, validation=validation)
     fields = result.fields("fit_pitting", **arguments, select=None if select else False)
     return PittingModel(
-        **fields | {"validation": validation},
+        **fields,
         classes=classes,
         threshold=chosen,
         recall=recall,
@@ -173,24 +182,24 @@ def fit_pitting(
 def _check(options: Options, recall: float | None, threshold: float | None) -> None:
     if (options.loss, options.outliers) != (Options.loss, Options.outliers):
         raise DataError("loss and outliers are for measured numbers, not for pitting. Omit them.")
-    if threshold is not None:
-        check_share("threshold", threshold)
-    if recall is None:
-        return
-    check_share("recall", recall)
-    if threshold is not None:
+    if recall is not None and threshold is not None:
         raise DataError("Give recall or threshold, not both: recall sets the threshold.")
-    if options.cv is None:
+    if recall is not None and options.cv is None:
         raise DataError("recall sets the threshold from held-out rows, so it needs cv=2 or more.")
 
 
 def _understand(data: Data, target: str | None, options: Options) -> Problem:
-    """The problem. A table may hold rates and depths too, but the target here is the pitting."""
-    if target is None and not isinstance(data, Problem):
-        data = as_frame(data)
-        named = [name for name, column in describe(data).items() if column.holds("pitting")]
-        target = named[0] if len(named) == 1 else None
-    return options.understand(data, target)
+    if isinstance(data, Problem):
+        return options.understand(data, target)
+    frame = as_frame(data)
+    # A table may hold rates and depths too, but the target here is the pitting.
+    named = [name for name, column in describe(frame).items() if column.holds("pitting")]
+    if target is None and len(named) == 1:
+        (target,) = named
+    broken = broken_ratios(frame) if options.descriptors and options.inputs is None else []
+    problem = options.understand(frame.drop(columns=broken), target)
+    notes = [f"Left out the table's own {name!r}, which lacks values." for name in broken]
+    return replace(problem, source=source_of(frame), notes=(*problem.notes, *notes))
 
 
 def _coded(problem: Problem, pits: Label | None) -> tuple[Problem, tuple[Label, Label]]:

@@ -23,10 +23,11 @@ from symcorr.models.pitting_labels import pitting_label, two_labels
 EVEN_ODDS = 0.5
 
 
-def check_share(name: str, share: object) -> None:
-    """Refuse what is not a probability."""
+def as_share(name: str, share: Any) -> float:
+    """An option's value as a float, refused unless it is a probability."""
     if not (isinstance(share, Real) and 0 <= float(share) <= 1):
         raise DataError(f"{name} must lie between 0 and 1, such as 0.9 for 90 %; got {share!r}.")
+    return float(share)
 
 
 class PittingClassifier(ClassifierMixin, TableEstimator):
@@ -86,7 +87,7 @@ class PittingClassifier(ClassifierMixin, TableEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Learn from tests. ``groups`` is accepted as by every estimator here, and not used."""
-        check_share("threshold", self.threshold)
+        as_share("threshold", self.threshold)
         frame = self._learn_columns(X)
         descriptors = Descriptors().fit(frame).descriptors_ if self.descriptors else ()
         frame = extend(frame, descriptors)

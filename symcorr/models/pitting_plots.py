@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from symcorr.errors import DataError, listing, unknown
+from symcorr.errors import DataError, ExtrapolationWarning, listing, unknown
 from symcorr.models.descriptors import extend
 from symcorr.models.pitting_labels import pitted_rows
 from symcorr.models.plots import axis_label, plain
-from symcorr.models.summary import WHERE, number
+from symcorr.models.summary import WHERE, number, span
 from symcorr.table.columns import Column, conform
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def roc(model: PittingModel, ax: Axes) -> None:
     ax.plot(*scores.roc, label=f"This model: AUC {scores.auc:.2f}")
     ax.plot([0, 1], [0, 1], "--", color="0.5", linewidth=1, label="Guessing")
     ax.plot(scores.false_alarms, scores.recall, "o", color="C1", label="At its threshold")
-    ax.set(xlabel="Share of false alarms among tests without pits", box_aspect=1)
+    ax.set(xlabel="Share of sound tests falsely flagged", box_aspect=1)
     ax.set(ylabel="Share of pitting caught", title=f"Judged {WHERE[scores.scheme]}")
     ax.legend(loc="lower right", frameon=False)
 
@@ -64,9 +65,9 @@ def pitting_map(
 ) -> None:
     """The probability of pitting over two inputs, with the tests, and grey where there are none.
 
-    ``x`` and ``y`` are columns or descriptors; by default, the two most important. The others are
-    held at ``at``, a mapping or a row of a table, or else at their typical values. ``data`` holds
-    the tests to draw; by default they are the training rows, which a loaded model does not have.
+    ``x`` and ``y`` are columns or descriptors; by default, the two most important columns. The
+    others are held at ``at``, a mapping or a row of a table, or else at their typical values.
+    ``data`` holds the tests to draw: by default the training rows, which a loaded model lacks.
     """
     x, y = _choose_axes(model, x, y)
     across, up = _steps(model, ax, "x", x), _steps(model, ax, "y", y)
@@ -93,7 +94,10 @@ def _choose_axes(model: PittingModel, x: str | None, y: str | None) -> tuple[str
         if name is not None and name not in model.offered:
             raise unknown("input", name, model.offered)
     ranked = sorted(model.forest.features, key=lambda each: -model.importance.get(str(each), 0))
-    names = dict.fromkeys([*(each.column for each in ranked), *model.offered])
+    # Over raw columns, every point of the map is a condition that could be set up.
+    raw = [each.column for each in ranked if each.column in model.inputs] + model.inputs
+    fixed = {name for name, (low, high) in model.domain.items() if low == high}
+    names = [name for name in dict.fromkeys([*raw, *model.offered]) if name not in fixed]
     spare = (name for name in names if name not in (x, y))
     x, y = x or next(spare, None), y or next(spare, None)
     if x is None or y is None or x == y:
@@ -116,9 +120,10 @@ def _steps(model: PittingModel, ax: Axes, which: str, name: str) -> np.ndarray:
     if 0 <= low < typical < high / 5 and not column.arbitrary_zero:
         options = {} if low else {"linthresh": 10 ** np.floor(np.log10(typical))}
         getattr(ax, f"set_{which}scale")("log" if low else "symlog", **options)
+        axis.set_major_formatter("{x:g}")
     scale = axis.get_transform()
-    steps = scale.inverted().transform(np.linspace(*scale.transform([low, high]), _STEPS))
-    return steps.clip(low, high)
+    start, stop = scale.transform([low, high])
+    return scale.inverted().transform(np.linspace(start, stop, _STEPS)).clip(low, high)
 
 
 def _values(column: Column, positions: np.ndarray) -> np.ndarray:
@@ -140,7 +145,14 @@ def _held(model: PittingModel, at: dict[str, Any], varied: Mapping[str, Any]) ->
         if source not in varied
     ]
     row = pd.DataFrame([{name: at.get(name, model.typical[name]) for name in needed}])
-    return {name: values.iloc[0] for name, values in conform(row, _columns(model, row)).items()}
+    held = {name: values.iloc[0] for name, values in conform(row, _columns(model, row)).items()}
+    for name, (low, high) in model.domain.items():
+        if not low <= held.get(name, low) <= high:
+            message = (
+                f"The whole map is untested: the tests have {name!r} within {span(low, high)}."
+            )
+            warnings.warn(message, ExtrapolationWarning, stacklevel=4)
+    return held
 
 
 def _probability(model: PittingModel, held: dict, varied: dict[str, np.ndarray]) -> np.ndarray:
@@ -156,9 +168,12 @@ def _draw_tests(model: PittingModel, ax: Axes, tests: pd.DataFrame, x: str, y: s
         raise DataError(f"The tests lack {model.target!r}, which says whether each one pitted.")
     pitted = pitted_rows(tests[model.target], model.classes)
     limits = {"xlim": ax.get_xlim(), "ylim": ax.get_ylim()}
-    style: dict[str, Any] = {"s": 22, "linewidths": 0.7, "zorder": 4}
-    ax.scatter(*places[pitted].T, marker="^", c="black", ec="white", label="Pitted", **style)
-    ax.scatter(*places[~pitted].T, c="white", ec="black", label="Did not pit", **style)
+    for rows, label, marker, face, edge in [
+        (~pitted, "Did not pit", "o", "white", "black"),
+        (pitted, "Pitted", "^", "black", "white"),
+    ]:
+        across, up = places[rows].T
+        ax.scatter(across, up, 30, face, marker=marker, ec=edge, lw=0.6, zorder=4, label=label)
     ax.set(**limits)
 
     fine = np.linspace(0, 1, 200)
@@ -169,7 +184,8 @@ def _draw_tests(model: PittingModel, ax: Axes, tests: pd.DataFrame, x: str, y: s
     )
     ax.fill([], [], color=_GREY, label="No test nearby")
     ax.set(**limits)
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=3, frameon=False)
+    spacing = {"handletextpad": 0.3, "columnspacing": 1, "fontsize": "small", "frameon": False}
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=3, **spacing)
 
 
 def _positions(model: PittingModel, tests: pd.DataFrame, name: str) -> np.ndarray:
@@ -180,7 +196,7 @@ def _positions(model: PittingModel, tests: pd.DataFrame, name: str) -> np.ndarra
     return np.asarray(values.cat.codes if model.offered[name].levels else values, dtype=float)
 
 
-def _columns(model: PittingModel, names: Any) -> list[Column]:
+def _columns(model: PittingModel, names: Iterable[str]) -> list[Column]:
     return [model.offered[name] for name in names]
 
 
@@ -190,6 +206,6 @@ def _caption(held: dict[str, Any], with_tests: bool) -> str:
     text += (
         "Each test is drawn whatever its other conditions." * bool(values)
         if with_tests
-        else "Parts may be untested: pass data= to see which."
+        else "The tests are not shown, and parts may be untested."
     )
-    return plain(textwrap.fill(text, 72))
+    return "\n".join(textwrap.wrap(plain(text), 60))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -99,8 +100,9 @@ def score(held_out: Validation, threshold_of: Callable[[pd.DataFrame], float]) -
     mixed = [_scores(fold) for _, fold in table.groupby("fold") if fold["measured"].nunique() == 2]
     curve = np.array(metrics.roc_curve(pitted, table["probability"], sample_weight=weights)[:2])
     shown = np.linspace(0, curve.shape[1] - 1, min(curve.shape[1], _ROC_POINTS), dtype=int)
+    fields: dict[str, Any] = vars(held_out) | {"table": table} | _scores(table)
     return PittingValidation(
-        **vars(held_out) | {"table": table} | _scores(table),
+        **fields,
         false_alarms=float(np.average(table["predicted"][~pitted], weights=weights[~pitted])),
         spread=pd.DataFrame(mixed).std().to_dict() if len(mixed) > 1 else {},
         baseline=_scores(table.assign(predicted=int(share >= 0.5), probability=share)),

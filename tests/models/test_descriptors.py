@@ -69,9 +69,9 @@ def test_nitrogen_counts_in_pren_where_it_is_given():
 
 def test_notes_say_what_was_added_assumed_and_lacking():
     notes = " ".join(Descriptors().fit(brines(["pCO2 (bar)"], CO2=[2, 5, 5])).notes_)
-    assert "Added in-situ pH, from 'CO2', 'T (°C)', 'HCO3 (mg/L)'" in notes
+    assert "Added in-situ pH, from CO2, T, HCO3, pH2S, Cl" in notes
     assert "taken as zero: dissolved calcium" in notes
-    assert "'CO2' is assumed to be in bar" in notes
+    assert "units are assumed: CO2 in bar." in notes
     assert "lack of a column: PREN (chromium content, molybdenum content)" in notes
 
 

@@ -102,6 +102,16 @@ def test_an_untidy_table_is_understood():
         model.predict(pd.DataFrame({"T": [150]}))
 
 
+@pytest.mark.parametrize("undefined", [np.inf, np.nan, "#DIV/0!"])
+def test_a_ratio_column_undefined_without_h2s_costs_no_rows(undefined):
+    table = hot_pits().assign(CO2=np.arange(1.0, 25), H2S=[0, 0.5] * 12)
+    table["CO₂/H₂S"] = (table.CO2 / table.H2S).astype(object).mask(table.H2S == 0, undefined)
+    model = symcorr.fit_pitting(table, cv=None, threshold=np.float64(0.4))
+    assert model.record.rows == 24
+    assert model.domain["CO2/H2S"] == (4, 1e6)
+    assert "threshold=0.4," in model.record.call
+
+
 def test_sites_are_held_out_whole_so_that_memorising_them_earns_nothing():
     random = np.random.default_rng(0)
     sites = pd.DataFrame(random.random((30, 2)), columns=["a", "b"])
@@ -135,10 +145,11 @@ def test_mistakes_are_explained(table, keywords, message):
         symcorr.fit_pitting(table, **keywords)
 
 
-def test_real_alloys_are_judged_by_reference(real_data):
+def test_on_real_alloys_random_rows_flatter_and_the_default_does_not(real_data):
     table = pd.read_csv(real_data / "pitting_potential.csv")
     table["pitting"] = table.pop("Epit") < 300
-    model = symcorr.fit_pitting(table, n_jobs=1)
-    assert model.validation.sites == table["reference"].nunique()
-    assert "PREN" in model.importance
-    assert model.validation.auc > 0.6
+    by_reference = symcorr.fit_pitting(table, cv=2, n_jobs=1)
+    by_row = symcorr.fit_pitting(table, groups=None, cv=2, n_jobs=1)
+    assert by_reference.validation.sites == table["reference"].nunique()
+    assert "PREN" in by_reference.importance
+    assert by_row.validation.auc > by_reference.validation.auc + 0.15

@@ -47,8 +47,14 @@ def test_the_map_is_the_models_prediction_with_the_ph_following_the_axes(model, 
     assert not grey.contains_point((0.3, 0.3))
 
 
-def test_the_default_map_has_the_most_important_input_across(model):
-    assert draw(model).get_xlabel() == "in-situ pH"
+def test_the_default_map_has_the_most_important_raw_columns(model):
+    ax = draw(model)
+    assert {ax.get_xlabel(), ax.get_ylabel()} == {CO2, HCO3}
+
+
+def test_an_untested_condition_is_warned_of(model):
+    with pytest.warns(symcorr.ExtrapolationWarning, match="whole map is untested.*30–120"):
+        draw(model, x="finish", y=CO2, at={T: 180})
 
 
 def test_a_category_can_be_an_axis(model):
@@ -58,9 +64,10 @@ def test_a_category_can_be_an_axis(model):
 
 
 def test_a_loaded_model_draws_the_tests_that_it_is_given(model, tests):
-    loaded = replace(model, tests=None)
-    assert "pass data=" in " ".join(draw(loaded).get_title("left").split())
-    given, own = (ax.collections[-2] for ax in (draw(loaded, data=tests), draw(model)))
+    loaded, axes = replace(model, tests=None), {"x": "in-situ pH", "y": CO2}
+    assert "parts may be untested" in " ".join(draw(loaded, **axes).get_title("left").split())
+    given = draw(loaded, data=tests, **axes).collections[-2]
+    own = draw(model, **axes).collections[-2]
     assert np.array_equal(given.get_offsets(), own.get_offsets())
 
 
