@@ -1,0 +1,179 @@
+"""The files in format_1 were fitted to simulated tables. They must always load: never edit them."""
+
+import contextlib
+import copy
+import json
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from symcorr import DataError, load
+from symcorr.models import saving
+
+FOLDER = Path(__file__).parent / "format_1"
+RECORDED = json.loads((FOLDER / "recorded.json").read_text(encoding="utf-8"))
+EQUATION = FOLDER / "equation.json"
+
+every_kind = pytest.mark.parametrize("kind", saving.KINDS)
+pytestmark = pytest.mark.filterwarnings("ignore::symcorr.ExtrapolationWarning")
+
+
+def rows_for(kind):
+    return pd.DataFrame(RECORDED[kind]["simulated_rows"])
+
+
+def document_of(kind):
+    return json.loads((FOLDER / f"{kind}.json").read_text(encoding="utf-8"))
+
+
+def forged(document, folder):
+    """A file with the checksum made good, so that the checks behind it are reached."""
+    path = folder / "forged.json"
+    document["checksum"] = saving.checksum(document["model"])
+    path.write_text(json.dumps(document), encoding="utf-8")
+    return path
+
+
+@every_kind
+def test_a_file_of_the_first_format_predicts_what_it_did(kind):
+    model, rows, recorded = load(FOLDER / f"{kind}.json"), rows_for(kind), RECORDED[kind]
+    if "probability" in recorded:
+        assert model.predict(rows).tolist() == recorded["predict"]
+        assert model.predict_proba(rows)[:, 1].tolist() == pytest.approx(recorded["probability"])
+    else:
+        assert model.predict(rows).tolist() == pytest.approx(recorded["predict"])
+    if "upper" in recorded:
+        assert model.predict_interval(rows)["upper"].tolist() == pytest.approx(recorded["upper"])
+
+
+@every_kind
+def test_saving_pickling_and_copying_change_nothing(kind, tmp_path):
+    model, rows = load(FOLDER / f"{kind}.json"), rows_for(kind)
+    expected = model.predict(rows).tolist()
+    model.save(tmp_path / "model.json")
+    for twin in (
+        load(tmp_path / "model.json"),
+        pickle.loads(pickle.dumps(model)),
+        copy.deepcopy(model),
+    ):
+        assert (twin.predict(rows).tolist(), twin.summary()) == (expected, model.summary())
+
+
+def test_an_equation_needs_no_engine_in_a_new_process():
+    script = (
+        "import sys, json, pandas, symcorr\n"
+        "symcorr.load(sys.argv[1]).predict_interval(pandas.DataFrame(json.loads(sys.argv[2])))\n"
+        "print(*{'numba', 'deap', 'keras', 'pysr', 'sympy', 'matplotlib'} & set(sys.modules))"
+    )
+    rows = json.dumps(RECORDED["equation"]["simulated_rows"])
+    done = subprocess.run([sys.executable, "-c", script, EQUATION, rows], capture_output=True)
+    assert (done.returncode, done.stdout.strip()) == (0, b""), done.stderr
+
+
+def test_a_failed_write_leaves_the_earlier_file(tmp_path, monkeypatch):
+    def fill_the_disk(path, data):
+        path.write_text("{", encoding="utf-8")
+        raise OSError(28, "No space left on device")
+
+    path = tmp_path / "model.json"
+    path.write_text("earlier", encoding="utf-8")
+    monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
+    with pytest.raises(OSError, match="No space"):
+        load(EQUATION).save(path)
+    assert [each.read_text(encoding="utf-8") for each in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_an_editor_may_change_the_layout_but_not_a_value(tmp_path):
+    path, document = tmp_path / "model.json", document_of("equation")
+    text = json.dumps(document, indent=4, ensure_ascii=False)
+    path.write_text(text, encoding="utf-8-sig", newline="\r\n")
+    assert load(path).summary() == load(EQUATION).summary()
+    path.write_text(text.replace('"mul"', '"div"', 1), encoding="utf-8")
+    with pytest.raises(DataError, match="changed after it was saved"):
+        load(path)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (lambda: EQUATION.read_bytes()[:3000], "is damaged .*EOF"),
+        (lambda: b"", "not a symcorr model"),
+        (lambda: b"t,loss\n1,2\n", "not a symcorr model"),
+        (lambda: pickle.dumps(print), "not a symcorr model"),
+        (lambda: b'{"symcorr_format": 2}', "format 2.*Upgrade"),
+        (lambda: b'{"symcorr_format": 1, "kind": "os"}', "kind is unknown"),
+        (lambda: b'{"symcorr_format": 1, "model": ' + b"[" * 100_000, "damaged .*recursion"),
+        (lambda: b"[" + b"[]," * saving.MAX_VALUES + b"0]", "larger than the limit"),
+    ],
+)
+def test_a_bad_file_is_explained(tmp_path, content, message):
+    (tmp_path / "bad.json").write_bytes(content())
+    with pytest.raises(DataError, match=message):
+        load(tmp_path / "bad.json")
+
+
+def test_a_huge_or_missing_file_is_refused_unread(tmp_path):
+    with pytest.raises(DataError, match="Cannot read"):
+        load(tmp_path / "huge.json")
+    with (tmp_path / "huge.json").open("wb") as file:
+        file.truncate(saving.MAX_BYTES + 1)
+    with pytest.raises(DataError, match="limit of 200 MB"):
+        load(tmp_path / "huge.json")
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [
+        ([["call", "__import__"], ["variable", "os"]], "Unknown operator"),
+        ([["call", "neg"]] * 5000 + [["number", 1]], "nests too deeply"),
+        ([["call", "add"], ["number", 1]], "incomplete"),
+        ([["number", 1], ["number", 2]], "left over"),
+        ([["number", "NaN"]], "formula"),
+        ([["variable", "absent"]], "Unknown column 'absent'"),
+        ([["variable", "coating"]], "'coating' is read as"),
+    ],
+)
+def test_a_forged_formula_is_refused(tmp_path, formula, message):
+    document = document_of("equation")
+    document["model"] |= {"formula": formula, "stderr": None, "freedom": 1}
+    with pytest.raises(DataError, match=message):
+        load(forged(document, tmp_path))
+
+
+def places(value):
+    """Every container in some JSON, with each of its keys."""
+    if isinstance(value, dict | list):
+        for key in list(value) if isinstance(value, dict) else range(min(len(value), 6)):
+            yield value, key
+            yield from places(value[key])
+
+
+JUNK = st.sampled_from(
+    [None, True, -1, 0, 10**30, 1e308, -0.5, "NaN", "Infinity", "", "x", [], {}, [[]], {"x": 1}]
+)
+
+
+@every_kind
+@pytest.mark.filterwarnings("ignore")
+@settings(max_examples=40)
+@given(data=st.data())
+def test_any_forgery_is_refused_or_works(tmp_path_factory, kind, data):
+    document = document_of(kind)
+    spots = list(places(document["model"]))
+    container, key = data.draw(st.sampled_from(range(len(spots))).map(spots.__getitem__))
+    if data.draw(st.integers(0, 4)):
+        container[key] = data.draw(JUNK)
+    else:
+        del container[key]
+    with contextlib.suppress(DataError):
+        model = load(forged(document, tmp_path_factory.getbasetemp()))
+        assert model.summary()
+        assert len(model.predict(rows_for(kind))) == 3
+        if "upper" in RECORDED[kind]:
+            assert model.predict_interval(rows_for(kind)).notna().all(axis=None)
