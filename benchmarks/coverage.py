@@ -12,7 +12,7 @@ import pandas as pd
 
 import symcorr
 from benchmarks.harness import resumable, write_table
-from benchmarks.real_protocol import SEEDS, TABLES, splits
+from benchmarks.real_protocol import FOLDS, TABLES, splits
 
 REPEATS = 10
 FRESH_SITES = 1000
@@ -95,13 +95,10 @@ def simulated():
 
 
 def real():
-    judged = {
-        name: pd.concat(real_run(name, seed, fold) for seed in SEEDS for fold in range(5))
-        for name in TABLES
-    }
+    judged = {name: pd.concat(real_run(name, 0, fold) for fold in range(FOLDS)) for name in TABLES}
     judged["All five, pooled"] = pd.concat(judged.values())
     rows = [
-        {"Table": name, "Rows": len(each) // len(SEEDS)} | percentages(each.mean())
+        {"Table": name, "Rows": len(each)} | percentages(each.mean())
         for name, each in judged.items()
     ]
     write_table("coverage_real", pd.DataFrame(rows))

@@ -118,7 +118,7 @@ class Equation(Regression):
 
     @property
     def constants(self) -> pd.DataFrame:
-        """The constants by name: ``value``, ``stderr``, 95 % ``lower`` and ``upper``, ``remark``.
+        """Each constant's ``value``, ``stderr``, 95 % ``lower`` and ``upper``, and ``remark``.
 
         One that depends on a category has a row for each level, named like ``k[epoxy]``.
         """
@@ -132,9 +132,10 @@ class Equation(Regression):
 
     @property
     def front(self) -> pd.DataFrame:
-        """The good formulas, best first: ``size``, training ``error``, ``chosen``, ``equation``.
+        """The good formulas, best first, with ``size``, ``error``, ``chosen`` and ``equation``.
 
-        Only the chosen one was validated. To validate another, pass it to `~symcorr.fit_law`.
+        The error is on the training rows. Only the chosen formula was validated; to validate
+        another, pass its `sympy` to `~symcorr.fit_law`.
         """
         equations = [self._sibling(candidate) for candidate in self.alternatives]
         return pd.DataFrame(
@@ -165,7 +166,7 @@ class Equation(Regression):
 
     @cached_property
     def rounded(self) -> Node:
-        """The formula as it is printed: its constants are rounded, to within 0.1 % of `predict`."""
+        """The formula as it is printed, with its constants rounded to within 0.1 % of `predict`."""
         return rounded(self.formula, self.domain)
 
     def sympy(self) -> "sympy.Expr":
