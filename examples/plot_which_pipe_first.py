@@ -55,7 +55,7 @@ print(left[columns].head(12).round(1).to_string(index=False))
 top = left.head(30)
 pit = top.loc[(top["by_depth"] - top["by_urgency"]).idxmax()]
 print(
-    f"Dig up the {len(ranking) - len(left)} pits that are past the limit first. After them, depth "
-    f"alone can mislead:\na pit of {pit.damage:.1f} mm is number {pit.by_depth} by depth but number "
-    f"{pit.by_urgency} by urgency, since it took only {pit.age:.0f} years to grow."
+    f"Dig up the {len(ranking) - len(left)} pits that are past the limit first.\n"
+    f"After them, depth alone can mislead: a pit of {pit.damage:.1f} mm is number {pit.by_depth} "
+    f"by depth\nbut number {pit.by_urgency} by urgency, since it grew in only {pit.age:.0f} years."
 )

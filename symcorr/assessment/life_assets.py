@@ -47,7 +47,7 @@ class Assets:
 
     @classmethod
     def of(cls, law: Law, table: pd.DataFrame, columns: dict[str, Column]) -> Self:
-        features, ages = law.model.features(table)[law.model.inputs], np.zeros(len(table))
+        features, ages = law.model.features(table)[list(law.model.used)], np.zeros(len(table))
         if law.time:
             timed = features if law.ages_matter else conform(table, [Column(law.time.name)])
             ages = timed[law.time.name].to_numpy()
@@ -96,7 +96,7 @@ class Assets:
         """For each asset, what most raises its damage over that of a typical asset of its age."""
         law, features = self.law, self.features
         ages = np.where(self.ages > 0, self.ages, law.year)
-        typical = typical_case(law.model, law.model.inputs)
+        typical = typical_case(law.model, law.model.used)
         typical.pop(law.time.name if law.time else "", None)
         here, factors = law.values(features, ages), []
         for name, value in typical.items():

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import inf, isfinite
 
 import numpy as np
 import pandas as pd
 from scipy.special import roots_legendre
 
+from symcorr.assessment.swings import on_features
 from symcorr.corrosion.quantities import QUANTITIES
 from symcorr.corrosion.units import canonical, conversion, units_of
 from symcorr.errors import DataError, listing, unknown
@@ -118,7 +120,7 @@ class Law:
         if self.time and self.ages_matter:
             features = features.copy()
             features[self.time.name] = ages
-        return self.model.compute(features)
+        return self._direct.compute(features)
 
     def damage(self, features: pd.DataFrame, ages: np.ndarray) -> np.ndarray:
         """Two rows: the damage at these ages, and its upper bound."""
@@ -133,6 +135,10 @@ class Law:
     def periods(self, ages: np.ndarray) -> np.ndarray:
         """The ages in the unit of time that the rate is per."""
         return ages * conversion(_TIME, self.time_unit, self._rate_unit()[1])[0]
+
+    @cached_property
+    def _direct(self) -> Model:
+        return on_features(self.model)
 
     def _with_bound(self, features: pd.DataFrame, ages: np.ndarray) -> np.ndarray:
         values = np.maximum(self.values(features, ages), 0)

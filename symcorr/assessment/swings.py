@@ -4,6 +4,7 @@ It needs only the model, so it serves when the table is not at hand.
 """
 
 from collections.abc import Iterable
+from dataclasses import replace
 from math import inf, isfinite
 
 import numpy as np
@@ -20,6 +21,11 @@ _POINTS = 21
 def typical_case(model: Model, names: Iterable[str]) -> Case:
     """Each column's median or commonest level; for a published law, the middle of its range."""
     return {name: _typical(model, name) for name in names}
+
+
+def on_features(model: Model) -> Model:
+    """The model with its descriptors taken as inputs, so that they are not computed again."""
+    return replace(model, descriptors=()) if model.descriptors else model
 
 
 def compute_cases(model: Model, cases: list[Case]) -> np.ndarray:

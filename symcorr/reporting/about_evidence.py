@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from symcorr.models.distilled import DistilledEquation
-from symcorr.assessment.swings import compute_cases, swings, typical_case
+from symcorr.assessment.swings import compute_cases, on_features, swings, typical_case
 from symcorr.explanation import effects, physics, tables
 from symcorr.explanation.predictors import predictor_of
 from symcorr.explanation.subject import Subject
+from symcorr.models.distilled import DistilledEquation
 from symcorr.models.equation import Equation
 from symcorr.models.model import Model, Regression
 from symcorr.models.pitting import PittingModel
@@ -65,17 +65,18 @@ def drivers(model: Model) -> Iterator[Block]:
     yield Heading("Physics, and what drives the prediction")
     if isinstance(model, Equation) and model.physics:
         yield Paragraph(f"Over the whole of its valid ranges: {'; '.join(model.physics)}.")
-    table = swings(model).head(_SWINGS_SHOWN)
+    direct = on_features(model)
+    table = swings(direct).head(_SWINGS_SHOWN)
     if len(table):
         yield picture(
             "drivers",
             "The prediction as each input crosses its range, with the others at their typical "
             "values. At a bar's ends are the input's values there. The line is the typical case.",
-            partial(_draw_swings, model, table),
+            partial(_draw_swings, direct, table),
             inches=(6.3, 0.75 + 0.24 * len(table)),
         )
-    if np.isfinite([model.domain.get(name, (0, 0)) for name in model.inputs]).all():
-        yield from _directions(model)
+    if np.isfinite([model.domain.get(name, (0, 0)) for name in model.used]).all():
+        yield from _directions(direct)
     if isinstance(model, PittingModel) and len(model.offered) > 1:
         caption = "The probability of pitting over the two leading inputs."
         yield picture("map", caption, partial(model.plot, "map"), inches=(5.2, 4))
@@ -86,12 +87,8 @@ def alternatives(model: Model) -> Iterator[Block]:
     if not isinstance(model, Equation) or len(model.alternatives) + len(model.references) < 2:
         return
     yield Heading("The alternatives")
-    yield Paragraph(
-        "A longer formula always fits its own rows better, so these errors flatter it. Only the "
-        "chosen one was tried on rows that it had not seen."
-        if model.validation
-        else "A longer formula always fits its own rows better, so these errors flatter it."
-    )
+    tried = " Only the chosen one was tried on rows that it had not seen." * bool(model.validation)
+    yield Paragraph(f"These errors are on the fitted rows, which flatters a long formula.{tried}")
     rows = [
         [
             "The equation above" if row.chosen else repr(row.equation).partition(" = ")[2],

@@ -49,7 +49,7 @@ def the_model(model: Model) -> Iterator[Block]:
             yield Paragraph("The constants are rounded, which moves predictions by under 0.1 %.")
     else:
         yield Heading("The model")
-        yield Paragraph(" ".join(model.description()))
+        yield Paragraph(" ".join(f"{line.rstrip('.')}." for line in model.description()))
     yield _legend(model)
     if isinstance(model, Equation):
         yield from _categories(model)
@@ -80,14 +80,14 @@ def interval(model: Regression, value: float) -> np.ndarray:
     return np.maximum(from_scale(shifted, model.loss), floor)
 
 
-def _split(equation: Equation, formula: Node) -> tuple[Node, dict[str, Node]]:
+def _split(equation: Equation, formula: Node, stem: str = "u") -> tuple[Node, dict[str, Node]]:
     symbols = equation.short_names
     taken = [*symbols.values(), *(leaf.name for leaf in constants_of(equation.formula))]
-    return split(formula, EQUATION_WIDTH - len(symbols[equation.target]), taken)
+    return split(formula, EQUATION_WIDTH - len(symbols[equation.target]), taken, stem)
 
 
-def _equations(name: str, equation: Equation, formula: Node) -> Equations:
-    main, parts = _split(equation, formula)
+def _equations(name: str, equation: Equation, formula: Node, stem: str = "u") -> Equations:
+    main, parts = _split(equation, formula, stem)
     sides = {equation.short_names[equation.target]: main} | parts
     return Equations(name, [(Variable(left), right) for left, right in sides.items()])
 
@@ -158,7 +158,9 @@ def _constants(equation: Equation) -> Iterator[Block]:
         return
     yield Heading("The constants")
     yield Paragraph("With its constants named, the equation is:")
-    yield _equations("form", equation, by_name(relabel(equation.formula, equation.short_names)))
+    yield _equations(
+        "form", equation, by_name(relabel(equation.rounded, equation.short_names)), "v"
+    )
     rows, constants = [], equation.constants
     for leaf in printed:
         about = constants.loc[leaf.name]
@@ -166,7 +168,7 @@ def _constants(equation: Equation) -> Iterator[Block]:
         limits = [amount(about[end], figures) for end in ("lower", "upper")]
         row = [Variable(leaf.name), _as_printed(leaf.value), amount(about["stderr"], 2), *limits]
         rows.append([*row, about["remark"]])
-    caption = "Constants. Their errors take the form of the equation as given."
+    caption = "Constants. Their errors assume that the equation's form is right."
     header = ["Constant", "Value", "Standard error", "Lower 95 %", "Upper 95 %", "Remark"]
     yield Table("constants", caption, header, rows).without_empty_columns()
 

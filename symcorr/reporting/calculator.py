@@ -33,7 +33,7 @@ _VALUE, _CHECK = 2, 6
 def add_calculator(book: Book, equation: Equation, title: str) -> None:
     """Add the sheets "Calculator" and "Constants"."""
     front = book.sheet("Calculator", [30, 10, 16, 12, 11, 11, 24])
-    back = book.sheet("Constants", [24, 22, 16, 40])
+    back = book.sheet("Constants", [20, 22, 22, 46])
     front.prose(title, "title")
     front.prose(equation.verdict, "verdict")
     for line in equation.description():

@@ -14,8 +14,8 @@ from symcorr.models.summary import number
 # The characters that fit across a page: of an equation, and of a table's smaller type.
 EQUATION_WIDTH = 74
 TABLE_WIDTH = 104
-_NARROWEST_TABLE, _PADDING, _LONGEST_WORD, _TO_WRITE_IN = 0.6, 3, 24, 25
-_UNBROKEN = 11
+_NARROWEST_TABLE, _PADDING, _LONGEST_WORD, _TO_WRITE_IN = 0.6, 2.5, 24, 25
+_UNBROKEN = 9
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ class Table:
         least, most = np.zeros((2, len(self.header)))
         for place, (title, cells) in enumerate(zip(self.header, self._columns(), strict=True)):
             words = [w for c in [title, *cells] for w in (c.split() if isinstance(c, str) else [c])]
-            least[place] = _PADDING + 1.1 * max(map(_width, words), default=0)
+            least[place] = _PADDING + 1.2 * max(map(_width, words), default=0)
             widest = max(map(_width, cells), default=0) or _TO_WRITE_IN
             most[place] = max(least[place], _PADDING + widest)
             if widest <= _UNBROKEN:

@@ -45,6 +45,7 @@ _STYLE = """
 body { max-width: 48em; margin: 2em auto; padding: 0 1em; color: #1a1a1a; background: #fff;
        font: 11pt/1.45 Calibri, Carlito, system-ui, sans-serif; overflow-wrap: break-word; }
 h1, h2 { color: #1f3a5f; line-height: 1.2; break-after: avoid; }
+p:has(+ table), p:has(+ math), p:has(+ pre), p:has(+ ul) { break-after: avoid; }
 h1 { font-size: 1.7em; }
 h2 { font-size: 1.2em; margin: 1.5em 0 .4em; }
 .verdict { padding: .6em .9em; border-left: 4px solid #1f3a5f; background: #eef2f7;

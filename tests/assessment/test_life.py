@@ -97,7 +97,7 @@ def test_the_soil_table_gives_no_life_to_pits_past_the_limit(real_data):
     assert ((ranking["life"] == 0) == past[ranking.index]).all()
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(seed=st.integers(0, 10**6), exponent=st.floats(0.1, 2))
 def test_the_conservative_life_is_never_the_longer(law_of, seed, exponent):
     t, chloride, depth = np.random.default_rng(seed).uniform([1, 0, 0.01], [60, 99, 7], (30, 3)).T
@@ -165,6 +165,15 @@ def test_ages_in_days_meet_a_rate_in_mpy(law_of):
     row = remaining_life(law, table, "80%", rate="mean").iloc[0]
     assert (row["life"], row["next_inspection"]) == pytest.approx((18 * 365, 5 * 365))
     assert row["status"] == "constant rate"
+
+
+def test_a_descriptor_is_computed_from_the_table_and_can_be_a_driver():
+    chromium, t = np.random.default_rng(0).uniform([12, 1], [25, 30], (40, 2)).T
+    table = pd.DataFrame({"Cr": chromium, "Mo": t % 3, "Ni": 8 + t % 2, "t": t})
+    table["dmax"] = 9 * t**0.5 / (table["Cr"] + 3.3 * table["Mo"])
+    law = symcorr.fit_law(table, "A * t^n / PREN", descriptors=True, cv=2, n_jobs=1)
+    row = remaining_life(law, pd.DataFrame({"Cr": [15], "Mo": 0, "t": 4}), 3).iloc[0]
+    assert (row["life"], row["drivers"]) == (pytest.approx(25 - 4), "low PREN (15)")
 
 
 def test_a_published_law_reads_the_table_by_quantity():

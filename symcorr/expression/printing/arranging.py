@@ -67,10 +67,12 @@ def _place(factor: Node) -> int:
             return 0
         case Lookup():
             return 1
+        case Call("pow", (Variable(), exponent)) if signed(exponent)[0]:
+            return 3
         case Variable() | Call("pow" | "sqrt", (Variable(), *_)):
             return 2
         case Call("add" | "sub" | "div" | "pow" | "sqrt"):
-            return 3
+            return 4
         case Call("exp"):
-            return 5
-    return 4
+            return 6
+    return 5

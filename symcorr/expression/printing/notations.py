@@ -121,13 +121,18 @@ def _latex_fence(opening: str, inner: str, closing: str) -> str:
     return f"[{inner}]" if opening == "[" else rf"\left{opening}{inner}\right{closing}"
 
 
+def _mathml_fence(opening: str, inner: str, closing: str) -> str:
+    # A browser pads any bracket that may stretch, whether or not it has to.
+    mark = "<mo>" if "<mfrac>" in inner else '<mo stretchy="false">'
+    return f"<mrow>{mark}{opening}</mo><mrow>{inner}</mrow>{mark}{closing}</mo></mrow>"
+
+
 def _tagged(template: str) -> Callable[[str], str]:
     return lambda text: template % escape(printable(text))
 
 
-_UPRIGHT_RUN = _tagged(
-    '<m:r><m:rPr><m:sty m:val="p"/></m:rPr><m:t xml:space="preserve">%s</m:t></m:r>'
-)
+# As text, not as upright mathematics, in which LibreOffice takes "re" or "in" for a command.
+_TEXT_RUN = _tagged('<m:r><m:rPr><m:nor/></m:rPr><m:t xml:space="preserve">%s</m:t></m:r>')
 _RUN = _tagged("<m:r><m:t>%s</m:t></m:r>")
 _SPACED = {"+": " + ", "−": " − ", "·": " · ", "=": " = ", ",": ", "}
 _LATEX_SIGNS = {"−": " - ", "·": r" \cdot ", "×": r" \times "}
@@ -164,9 +169,7 @@ MATHML = Notation(
     sign=_tagged("<mo>%s</mo>"),
     word=_tagged('<mi mathvariant="normal">%s</mi>'),
     letter=_tagged("<mi>%s</mi>"),
-    fence=lambda opening, inner, closing: (
-        f"<mrow><mo>{opening}</mo><mrow>{inner}</mrow><mo>{closing}</mo></mrow>"
-    ),
+    fence=_mathml_fence,
     below="<msub><mrow>%s</mrow><mrow>%s</mrow></msub>",
     above="<msup><mrow>%s</mrow><mrow>%s</mrow></msup>",
     fraction="<mfrac><mrow>%s</mrow><mrow>%s</mrow></mfrac>",
@@ -177,7 +180,7 @@ MATHML = Notation(
 OMML = Notation(
     number=_RUN,
     sign=_RUN,
-    word=_UPRIGHT_RUN,
+    word=_TEXT_RUN,
     letter=_RUN,
     fence=lambda opening, inner, closing: (
         f'<m:d><m:dPr><m:begChr m:val="{opening}"/><m:endChr m:val="{closing}"/></m:dPr>'
@@ -188,5 +191,5 @@ OMML = Notation(
     fraction="<m:f><m:num>%s</m:num><m:den>%s</m:den></m:f>",
     root='<m:rad><m:radPr><m:degHide m:val="1"/></m:radPr><m:deg/><m:e>%s</m:e></m:rad>',
     function="<m:func><m:fName>%s</m:fName><m:e>%s</m:e></m:func>",
-    gap=_UPRIGHT_RUN("\N{THIN SPACE}"),
+    gap=_TEXT_RUN("\N{THIN SPACE}"),
 )

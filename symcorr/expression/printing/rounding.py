@@ -37,6 +37,7 @@ def rounded(formula: Node, domain: Mapping[str, Any]) -> Node:
     domain
         ``(low, high)`` for each numeric column.
     """
+    formula = map_leaves(formula, _as_thirds)
     figures = {leaf: _EXACT for leaf in walk(formula) if _is_long(leaf)}
     points = _points(formula, domain) if figures else None
     if points is None:
@@ -64,6 +65,13 @@ def rounded(formula: Node, domain: Mapping[str, Any]) -> Node:
 def to_figures(value: float, figures: int) -> float:
     """The value rounded to so many significant figures."""
     return float(f"{value:.{figures}g}")
+
+
+def _as_thirds(leaf: Node) -> Node:
+    """An exponent such as 1/3 is shorter, and exact, as a fraction."""
+    if isinstance(leaf, Number) and abs(leaf.value) in (1 / 3, 2 / 3, 4 / 3):
+        return Number(float(round(3 * leaf.value))) / 3
+    return leaf
 
 
 def _is_long(node: Node) -> bool:

@@ -43,13 +43,15 @@ def width(node: Node) -> float:
     return sum(map(width, node.args)) + (2 if OPERATORS[node.operator].forms.binding else 6)
 
 
-def split(formula: Node, most: float, taken: Iterable[str]) -> tuple[Node, dict[str, Node]]:
+def split(
+    formula: Node, most: float, taken: Iterable[str], stem: str = "u"
+) -> tuple[Node, dict[str, Node]]:
     """The formula with parts replaced by names, and those parts, none wider than ``most``.
 
-    No part gets a name that is among ``taken``.
+    Parts are named ``stem`` and a number, avoiding the names that are ``taken``.
     """
     used = set(map(pieces, taken))
-    free = (name for n in count(1) if pieces(name := f"u{n}") not in used)
+    free = (name for n in count(1) if pieces(name := f"{stem}{n}") not in used)
     names: dict[Node, str] = {}
     pending: list[Node] = []
 
@@ -105,15 +107,21 @@ def _chain(
     for place in sorted(range(len(items)), key=lambda place: -width(items[place])):
         wide = isinstance(items[place], Call) and width(items[place]) > worth_naming * most
         if wide and width(join(shown)) > most:
-            shown[place] = _STAND_IN
+            shown[place] = _shortened(items[place], most, lambda _: _STAND_IN)
     kept = len(items)
     if worth_naming and width(join(shown)) > most:
-        fitting = (
-            n for n in range(kept - 2, 0, -1) if width(join([*shown[:n], _STAND_IN])) <= most
-        )
-        kept = next(fitting, kept)
-    head = [named(a) if b is _STAND_IN else a for a, b in zip(items[:kept], shown, strict=False)]
+        ends = range(kept - 2, 0, -1)
+        kept = next((n for n in ends if width(join([*shown[:n], _STAND_IN])) <= most), kept)
+    pairs = zip(items[:kept], shown, strict=False)
+    head = [item if item is trial else _shortened(item, most, named) for item, trial in pairs]
     return join([*head, named(join(items[kept:]))] if items[kept:] else head)
+
+
+def _shortened(item: Node, most: float, named: Callable[[Node], Node]) -> Node:
+    """An exponential that would not fit a line of its own stays, and its exponent is named."""
+    if isinstance(item, Call) and item.operator == "exp" and width(item) > most:
+        return call("exp", named(item.args[0]))
+    return named(item)
 
 
 def _total(items: list[Node]) -> Node:

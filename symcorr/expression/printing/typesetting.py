@@ -100,8 +100,7 @@ class Typesetter:
             case Call("div", (top, bottom)):
                 return marks.fraction % (self.sum(top), self.sum(bottom))
             case Call("pow", (base, exponent)):
-                raised = self._tight(exponent) if marks.flat else self.sum(exponent)
-                return marks.above % (self._tight(base), raised)
+                return marks.above % (self._tight(base), self._exponent(exponent))
             case Call("sqrt", (inner,)):
                 return marks.root % self.sum(inner)
             case Call("abs", (inner,)):
@@ -111,6 +110,15 @@ class Typesetter:
                 listed = marks.sign(",").join(map(self.sum, args))
                 return marks.function % (self._symbol(name), marks.fence("(", listed, ")"))
         return self._bracket(node)
+
+    def _exponent(self, node: Node) -> str:
+        if self.marks.flat:
+            return self._tight(node)
+        match signed(node):
+            case negative, Call("div", (Number(top), Number(bottom))):
+                ratio = self._number(top) + self.marks.number("/") + self._number(bottom)
+                return self.sign(negative, leading=True) + ratio
+        return self.sum(node)
 
     def _tight(self, node: Node, *, powers: bool = False) -> str:
         """The markup of a base, or of an exponent or denominator on one line."""

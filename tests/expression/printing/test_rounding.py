@@ -50,6 +50,10 @@ def test_published_values_and_what_cannot_be_checked_stay(value, domain):
     assert rounded(formula, domain) == formula
 
 
+def test_a_cube_root_is_written_as_one():
+    assert to_text(rounded(Variable("t") ** (-1 / 3), DOMAIN)) == "t^(−1/3)"
+
+
 def test_every_level_is_checked():
     values = (*[1.00000001] * 4999, 1.23456789)
     lookup = Lookup("site", tuple(map(str, range(5000))), values)

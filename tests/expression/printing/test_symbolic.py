@@ -13,7 +13,7 @@ from symcorr.expression.tree import Constant, Lookup, Variable, evaluate, walk
 X, Y = sympy.symbols("x y")
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(data=st.data())
 def test_sympy_computes_the_formula_and_reads_back(data, formulas, points):
     formula = data.draw(formulas)

@@ -46,6 +46,10 @@ def test_latex_has_chemical_subscripts_and_greek():
     assert latex == r"\frac{\mathrm{pH}_{2}\mathrm{S} \cdot \mathrm{SO}_{2}}{{\rho}}"
 
 
+def test_a_fractional_exponent_keeps_its_slash():
+    assert to_latex(parse("t^(-1/3)")) == "t^{-1/3}"
+
+
 def test_symbols_are_short_and_look_different(awkward_names):
     symbols = short_symbols([*awkward_names, "Mean air temperature"], {"Mean air temperature": "T"})
     assert len(set(map(pieces, symbols.values()))) == len(symbols)
