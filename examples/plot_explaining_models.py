@@ -30,7 +30,9 @@ except symcorr.DataError as error:
 # %%
 # Two of the models are symcorr's and two are plain scikit-learn. All are explained by one call.
 X, depth = soil.drop(columns="dmax"), soil["dmax"]
-perceptron = MLPRegressor([16], solver="lbfgs", alpha=10, tol=1e-3, max_iter=2000, random_state=0)
+perceptron = MLPRegressor(
+    hidden_layer_sizes=[16], solver="lbfgs", alpha=10, tol=1e-3, max_iter=2000, random_state=0
+)
 models = {
     "Perceptron": make_pipeline(StandardScaler(), perceptron).fit(X, depth),
     "Boosting": GradientBoostingRegressor(random_state=0).fit(X, depth),

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from symcorr.assessment.comparison import Comparison
 
-_SCORES = {"mse": "MSE", "mae": "MAE", "p90": "90th-percentile error"}
+_SCORES = {"mse": "MSE", "mae": "MAE", "p90": "90th percentile"}
 _WORST_SHOWN = 2.0  # times the mean's error; one wild model must not flatten the rest
 
 
@@ -54,7 +54,8 @@ def bars(comparison: Comparison, ax: Axes | None) -> Axes:
     ax = together.grouped_bars(_relative(comparison), ax)
     ax.axhline(100, color="0.2", linewidth=0.8, linestyle="--")
     ax.set_ylim(0, min(ax.get_ylim()[1], 100 * _WORST_SHOWN))
-    ax.set(ylabel="Held-out error (% of the mean's)", title="Lower is better")
+    cut = "; the tallest bars run off the scale" * (ax.dataLim.y1 > 100 * _WORST_SHOWN)
+    ax.set(ylabel="Held-out error (% of the mean's)", title=f"Lower is better{cut}")
     return ax
 
 

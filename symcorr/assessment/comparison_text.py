@@ -55,9 +55,7 @@ def sentences(comparison: Comparison) -> list[str]:
     if name != "mean":
         lines += [*(best.description() if isinstance(best, Equation) else []), best.verdict]
     if table.at[name, "physics"].startswith(CONTRADICTS):
-        lines.append(
-            f"Check it before use: against corrosion science, it {table.at[name, 'physics']}."
-        )
+        lines.append(f"Check it before use: in the physics check it {table.at[name, 'physics']}.")
     if best.validation.sites < _FEW_SITES and (table["standing"] != WORSE).sum() > 1:
         units = "sites" if best.validation.scheme == "sites" else "points"
         lines.append(f"With {best.validation.sites} held-out {units}, only large differences show.")

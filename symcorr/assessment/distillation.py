@@ -25,6 +25,7 @@ from symcorr.table.origin import source_of
 from symcorr.table.problem import FEWEST_ROWS, Problem
 
 _POINTS = 1000
+_SLACK, _EXACT = 0.02, 1e-5  # the R² given up for a smaller formula, and 1 − R² of an exact one
 _BLUR = 0.08  # how far a point strays from its row, as a share of each column's ranks
 
 
@@ -40,7 +41,8 @@ def distill(
     """Find a formula that imitates a model near the data; for a classifier, its log-odds.
 
     The model predicts points scattered around the table's rows, the search runs on those, and the
-    formula's ``fidelity`` is measured on other such points. No measurement is used.
+    formula's ``fidelity`` is measured on other such points. No measurement is used. Unless a
+    formula is exact, the smallest one within 0.02 of the best R² is chosen; ``front`` has the rest.
 
     Parameters
     ----------
@@ -61,22 +63,34 @@ def distill(
     if len(table) < FEWEST_ROWS:
         raise DataError(f"distill needs {FEWEST_ROWS} rows or more, to know where the data lie.")
     predictor = predictor_of(model, table, target, inputs)
-    predictor.conform(table)
-    rows = sampled(table, _POINTS, seed)
-    subject = Subject(predictor, rows, rows, progress=False)
+    subject = Subject(predictor, sampled(table, _POINTS, seed), table, progress=False)
 
     both = _lessons(subject, np.random.default_rng(seed), table)
     taught, fresh = both.subset(np.arange(_POINTS)), both.subset(np.arange(_POINTS, 2 * _POINTS))
-    equation = fit_expression(taught, cv=None, random_state=seed, **keywords)
+    equation = _plainest(fit_expression(taught, cv=None, random_state=seed, **keywords), taught)
     arguments = "".join(f", {k}={v!r}" for k, v in (keywords | {"random_state": seed}).items())
     assert equation.record
     record = replace(
         equation.record, rows=len(table), sites=1, call=f"symcorr.distill(model, data{arguments})"
     )
     found = {field.name: getattr(equation, field.name) for field in fields(Equation) if field.init}
-    # Standard errors would describe the invented points, not the evidence.
-    found |= {"record": record, "stderr": None, **_fidelity(equation, fresh)}
-    return DistilledEquation(**found)
+    # These would describe the invented points, not the evidence.
+    found |= {"record": record, "stderr": None, "references": (), "cautions": ()}
+    return DistilledEquation(**found | _fidelity(equation, fresh))
+
+
+def _plainest(equation: Equation, taught: Problem) -> Equation:
+    """The smallest formula of the front that imitates nearly as well, unless the best is exact.
+
+    Predictions have no noise, so the search's own choice takes in every ripple of the black box.
+    """
+    variance = to_scale(taught.y[usable(taught.y, equation.loss)], equation.loss).var()
+    least = min(each.error**2 for each in equation.alternatives)
+    if least < _EXACT * variance:
+        return equation
+    close = [each for each in equation.alternatives if each.error**2 <= least + _SLACK * variance]
+    smallest = min(close, key=lambda each: each.formula.size).formula
+    return replace(equation, formula=smallest, stderr=None, freedom=np.inf)
 
 
 def _lessons(subject: Subject, generator: np.random.Generator, table: pd.DataFrame) -> Problem:
@@ -123,6 +137,9 @@ def _blurred(subject: Subject, origins: np.ndarray, generator: np.random.Generat
         ranks = np.linspace(0, 1, len(levels))
         moved = ranks[at[origins]] + _BLUR * generator.standard_normal(len(origins))
         points[:, column] = np.interp(1 - abs(1 - abs(moved)), ranks, levels)
+        # The points to learn from reach both ends of the table, so the formula is valid over it.
+        taught, whole = points[:_POINTS, column], subject.background[:, column]
+        taught[[taught.argmin(), taught.argmax()]] = whole.min(), whole.max()
     return points
 
 

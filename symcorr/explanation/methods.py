@@ -10,6 +10,7 @@ import pandas as pd
 from symcorr.corrosion.expectations import Expectation
 from symcorr.errors import DataError, listing, unknown
 from symcorr.explanation import effects, physics, tables, trust
+from symcorr.explanation.interpolation import with_quick_ph
 from symcorr.explanation.permutation import shuffled_errors
 from symcorr.explanation.predictors import Predictor, predictor_of
 from symcorr.explanation.result import Explanation
@@ -105,9 +106,10 @@ def explain(
     elif not hasattr(predictor.model, "feature_names_in_"):
         notes.append(f"The model was given {listing(predictor.columns, most=30)}, in that order.")
 
+    predictor, shortcut = with_quick_ph(predictor, rows, others)
     subject = Subject(predictor, rows, others, progress)
     found = _by_method(subject, method, samples, seed)
-    return _assembled(subject, method, found, wanted, [*notes, *readings])
+    return _assembled(subject, method, found, wanted, [*notes, *shortcut, *readings])
 
 
 def _by_method(
@@ -146,6 +148,7 @@ def _assembled(
 ) -> Explanation:
     predictor, rows = subject.predictor, subject.decode(subject.rows).set_axis(subject.index)
     background = subject.decode(subject.background)
+    exact = predictor.model.compute if isinstance(predictor.model, Model) else predictor.compute
     own = found.pop("effects" if method == "attention" else method)
     importance = pd.Series(own.importance, subject.names, name="importance")
     importance = importance.sort_values(ascending=False, kind="stable")
@@ -177,7 +180,7 @@ def _assembled(
         agreement=pd.Series(agreement, name="agreement"),
         correlated=trust.correlated_pairs(background, list(subject.levels)),
         data=rows,
-        prediction=pd.Series(subject.predict(subject.rows), rows.index, name="prediction"),
+        prediction=pd.Series(exact(rows), rows.index, name="prediction"),
         background=background,
         notes=(f"Importance is the {own.measure}.", own.note, *notes),
         baseline=own.baseline,

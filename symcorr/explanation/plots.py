@@ -150,7 +150,7 @@ def effects(
     if ax is None:
         across = 2 if len(names) == 4 else min(len(names), 3)
         down = -(-len(names) // across)
-        size = (max(2.7 * across, 4.4), 2.4 * down + 0.7)
+        size = (max(2.7 * across, 4.4), 2.3 * down + 1)
         figure = pyplot.figure(figsize=size, layout="constrained")
         axes = figure.subplots(down, across, sharey=True, squeeze=False).ravel()
         for spare in axes[len(names) :]:
@@ -196,7 +196,9 @@ def _curve(explanation: Explanation, name: str, ax: Axes) -> None:
         labels = [plain(f"{level} ({counts[level]})") for level in curve.index]
         ax.bar(range(len(curve)), curve, 0.6, color=colour)
         ax.set_xticks(range(len(curve)), labels, rotation=40, ha="right", rotation_mode="anchor")
-        ax.set_xlabel(f"{ax.get_xlabel()} (rows)")
+        total = len(explanation.curves[name])
+        cut = f"; commonest {len(curve)} of {total}" * (total > len(curve))
+        ax.set_xlabel(f"{ax.get_xlabel()} (rows{cut})")
         return
     ax.plot(curve.index, curve, color=colour, linewidth=2)
     rug: dict[str, Any] = {"color": "0.2", "alpha": 0.35, "linewidth": 0.7}
@@ -224,7 +226,10 @@ def _value_colours() -> Any:
 
 
 def _in_units(explanation: Explanation, measure: str) -> str:
-    unit = explanation.target.unit or f"units of {explanation.target.name}"
+    target = explanation.target
+    unit = target.unit or (
+        "probability" if target.name.startswith("P(") else f"units of {target.name}"
+    )
     return plain(f"{measure[0].upper()}{measure[1:]} ({unit})")
 
 

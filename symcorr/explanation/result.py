@@ -95,14 +95,14 @@ class Explanation:
 
     @property
     def remainder(self) -> pd.Series | None:
-        """What the contributions leave out of each prediction: for SHAP, only rounding."""
+        """What the contributions leave out of each prediction, which for SHAP is only rounding."""
         if self.contributions is None:
             return None
         return self.prediction - self.baseline - self.contributions.sum(axis=1).to_numpy()
 
     @property
     def table(self) -> pd.DataFrame:
-        """By input: ``importance``, ``spread``, ``share``, ``direction`` and ``physics``."""
+        """Each input's ``importance``, ``spread``, ``share``, ``direction`` and ``physics``."""
         table = pd.concat([self.importance, self.spread], axis=1)
         return table.assign(
             share=shares(self.importance),

@@ -24,37 +24,44 @@ def local_surrogates(subject: Subject, samples: int, seed: int) -> Findings:
     moves = _Moves(subject, pairs, seed)
     smooth = np.median([moves.slopes(row, _NARROW)[1] for row in trials]) >= _SMOOTH_FIT
     width = _NARROW if smooth else _WIDE
-    swaps = [_Swaps(subject, 2 * pairs, seed + n) for n in range(_TRIAL_SEEDS)]
+    typical, reference = _typical(subject), subject.predict(subject.background).mean()
+    swaps = [_Swaps(subject, typical, 2 * pairs, seed + n) for n in range(_TRIAL_SEEDS)]
     variance = np.var([[each.parts(row) for row in trials] for each in swaps], axis=0, ddof=1)
 
     found = [(swaps[0].parts(row), *moves.slopes(row, width)) for row in subject.each_row()]
     parts, slopes, fit = map(np.array, zip(*found, strict=True))
+    # Count from the mean prediction, as SHAP does, not from whatever quirk the typical row has.
+    for column in range(len(typical)):
+        parts[:, column] += subject.moved(column, typical[None, [column]]).mean() - reference
     return Findings(
         importance=np.abs(parts).mean(axis=0),
         spread=np.sqrt(variance.mean(axis=0)),
         measure="mean size of the LIME contribution",
-        note=f"LIME's slopes span about {100 * width:.0f} % of the data's scatter around each row. "
-        "Its baseline is the prediction at the mean inputs and the commonest levels.",
+        note=f"LIME's slopes span about {100 * width:.0f} % of the data's scatter around each row.",
         contributions=parts,
-        baseline=float(subject.predict(swaps[0].typical)),
+        baseline=float(reference),
         slopes=slopes,
         fit=fit,
     )
 
 
+def _typical(subject: Subject) -> np.ndarray:
+    """Each number's middle value, and each category's commonest level."""
+    typical = np.quantile(subject.background, 0.5, axis=0, method="lower")
+    for column in np.flatnonzero(subject.category):
+        typical[column] = np.bincount(subject.background[:, column].astype(int)).argmax()
+    return typical
+
+
 class _Swaps:
     """Patterns of inputs kept or set to their typical values. The first keeps them all."""
 
-    def __init__(self, subject: Subject, count: int, seed: int) -> None:
-        self.subject = subject
+    def __init__(self, subject: Subject, typical: np.ndarray, count: int, seed: int) -> None:
+        self.subject, self.typical = subject, typical
         drawn = np.random.default_rng(seed).random((count, len(subject.names))) < _SHARE_KEPT
         drawn[0] = True
         patterns, repeats = np.unique(drawn, axis=0, return_counts=True)
         self.kept, self.repeats = patterns[::-1], repeats[::-1]
-        self.typical = subject.background.mean(axis=0)
-        for column in np.flatnonzero(subject.discrete):
-            levels, counts = np.unique(subject.background[:, column], return_counts=True)
-            self.typical[column] = levels[counts.argmax()]
 
     def parts(self, row: np.ndarray) -> np.ndarray:
         found = self.subject.predict(np.where(self.kept, row, self.typical))

@@ -104,7 +104,9 @@ def radar(table: pd.DataFrame, ax: Axes | None, ticks: str) -> Axes:
         for (_, values), colour, marker in zip(table.items(), cycle(_COLOURS), cycle(_MARKERS))
     ]
     ax.set(theta_offset=np.pi / 2, theta_direction=-1, rlabel_position=-180 / len(table))
-    ax.set_xticks(angles[:-1], [fill(plain(str(label)), 15) for label in table.index])
+    ax.set_xticks(
+        angles[:-1], [fill(plain(str(label)), 11, break_long_words=False) for label in table.index]
+    )
     for label, side in zip(ax.get_xticklabels(), np.sin(angles).round(3), strict=False):
         label.set_horizontalalignment("left" if side > 0 else "right" if side < 0 else "center")
     ax.set_ylim(bottom=0)

@@ -39,6 +39,21 @@ def test_a_law_is_recovered_from_the_model_alone(law):
     assert law.fidelity > 0.999 and law.verdict.startswith("Close imitation")
 
 
+def test_it_is_valid_over_the_whole_table(law):
+    assert not any(law.outside(sites(0)))
+
+
+def test_a_ripple_is_not_worth_a_longer_formula():
+    found = distill(
+        lambda t, RH, T: t**0.6 * (1 + 0.05 * np.sin(RH)) * np.exp(T / 200),
+        sites(0),
+        effort="quick",
+    )
+    assert found.inputs == ["t"] and 0.97 < found.fidelity < 0.999
+    assert found.front["size"].max() > found.size
+    assert [hasattr(each, "fidelity") for each in found.front["equation"]].count(True) == 1
+
+
 def test_it_claims_no_error_against_measurements(law, tmp_path):
     assert "error against measurements is unknown" in law.summary().replace("\n", " ")
     assert law.constants["stderr"].isna().all()

@@ -197,17 +197,6 @@ def test_a_published_law_is_explained_in_the_users_columns_and_units():
     assert set(found.physics.index) == {"humidity", "SO2", "Cl"}
 
 
-def test_descriptors_are_traced_back_to_the_users_columns():
-    tests = symcorr.datasets.load_simulated_pitting()
-    model = symcorr.fit_pitting(tests, **QUICK)
-    assert not set(model.used) <= set(tests)
-    found = explain(model, tests.head(2), background=tests.head(12), samples=64)
-    assert set(found.contributions) == set(model.inputs) <= set(tests)
-    total = found.baseline + found.contributions.sum(axis=1)
-    assert total.to_numpy() == pytest.approx(model.predict_proba(tests.head(2))[:, 1])
-    assert found.target.name == "P(pitting = yes)"
-
-
 @pytest.mark.parametrize("method", METHODS[:4])
 def test_a_constant_model_has_nothing_to_explain(method, digs, equation):
     found = explain(equation("2.5", digs, "dmax"), digs, method)

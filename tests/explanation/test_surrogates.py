@@ -18,6 +18,13 @@ def test_a_contribution_is_not_a_slope(uniform):
     assert found.remainder.iloc[0] == pytest.approx(0, abs=1e-8)
 
 
+def test_a_quirk_at_the_typical_row_is_not_spread_over_the_table(uniform):
+    table = uniform("ab", rows=41)
+    middle = table["b"].median()
+    found = explain(lambda a, b: a + (b == middle), table, "lime", samples=100)
+    assert found.contributions["b"].to_numpy() == pytest.approx((table["b"] == middle) - 1 / 41)
+
+
 def test_slopes_are_local_on_a_narrow_hump(uniform):
     def hump(a, b):
         return 3 * np.exp(-(((a - 5) / 0.3) ** 2)) + 0.5 * b
