@@ -17,6 +17,14 @@ from symcorr.table.frames import require_numbers, rows
 
 _DRIVERS = 3
 _NOTABLE = 1.1
+_MEASURES_OF_DAMAGE = (
+    "pit_depth",
+    "thickness_loss",
+    "mass_loss",
+    "remaining_thickness",
+    "corrosion_rate",
+    "mass_loss_rate",
+)
 
 
 @dataclass(frozen=True)
@@ -175,8 +183,7 @@ def _measurements(
         column
         for name, column in columns.items()
         if name not in law.model.inputs
-        and (name.casefold() == target.casefold() or (column.quantity and column.quantity.outcome))
-        and not column.holds("pitting", "pitting_potential", "repassivation_potential")
+        and (name.casefold() == target.casefold() or column.holds(*_MEASURES_OF_DAMAGE))
     ]
     if not others:
         return None, np.full(len(table), np.nan)
@@ -184,8 +191,8 @@ def _measurements(
     if len(others) > 1 or not (only.unit and only.quantity and only.quantity.cumulative):
         names = listing(repr(column.name) for column in others)
         raise DataError(
-            f"The table has {names}, but not the model's {target!r}. Rename the measurement to "
-            f"{target!r}, in the same unit, or remove it if the law alone is to give the damage."
+            f"The table has {names}, but not the model's {target!r}. Give the measurement as a "
+            f"column {target!r}, in that one's unit, or remove it to use the law alone."
         )
     return only.name, in_damage_unit(law, table, only.name)
 

@@ -54,9 +54,10 @@ def remaining_lives(ranking: pd.DataFrame) -> Iterator[Block]:
         ]
         for row in supported(ranking).itertuples()
     ]
-    depths = f", damage and limit in {ranking.attrs['unit']}" if ranking.attrs["unit"] else ""
-    caption = f"Assets, most urgent first. Times are in {unit}{depths}."
-    header = ["Asset", "Age", "Damage", "Limit", "Central life", "Conserv. life", "Inspect within"]
+    in_depth = f" ({ranking.attrs['unit']})" if ranking.attrs["unit"] else ""
+    header = ["Asset", f"Age ({unit})", f"Damage{in_depth}", f"Limit{in_depth}"]
+    header += [f"{name} ({unit})" for name in ("Central life", "Conserv. life", "Inspect within")]
+    caption = "Assets, most urgent first."
     yield Table("ranking", caption, [*header, "Status", "Drivers"], rows, _ROWS_ON_A_PAGE)
 
 

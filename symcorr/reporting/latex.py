@@ -91,7 +91,7 @@ def _block(block: Block, document: Document, folder: str) -> str:
         case Heading(text):
             return rf"\subsection{{{_text(text)}}}"
         case Paragraph(text):
-            return _text(text)
+            return _text(text) + r"\nopagebreak" * text.endswith(":")
         case Verdict(text):
             inner = r"\dimexpr\linewidth-2\fboxsep-2\fboxrule"
             return rf"{{\fboxsep=6pt\fbox{{\parbox{{{inner}}}{{\bfseries {_text(text)}}}}}}}"

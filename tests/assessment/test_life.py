@@ -211,6 +211,7 @@ def test_a_published_law_reads_the_table_by_quantity():
         ({}, {"dmax": [-0.1]}, 5, {}, "'dmax' is negative in row 0"),
         ({}, {"dmax": ["deep"]}, 5, {}, "'dmax' should hold numbers"),
         ({}, {"t": 0, "dmax": 1}, 5, {}, "damage at age zero in row 0"),
+        ({}, {"remaining thickness (mm)": 0.2}, 5, {}, "Give the measurement as a column 'dmax'"),
         ({}, {"Dmax": 7.04}, 5, {}, "has 'Dmax', but not the model's 'dmax'"),
     ],
 )
