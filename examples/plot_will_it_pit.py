@@ -39,7 +39,7 @@ flattered.plot("roc", ax=left)
 model.plot("roc", ax=right)
 
 # %%
-# The map describes these studies well, but it should not be trusted for a new one.
+# The model knows the studies that it has seen. Its map should not be trusted for a new one.
 print(
     f"AUC {flattered.validation.auc:.2f} on random rows, but {model.validation.auc:.2f} on studies "
     "that the model has not seen; guessing scores 0.50."

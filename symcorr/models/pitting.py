@@ -166,9 +166,10 @@ def fit_pitting(
         "threshold": threshold,
     }
     result = replace(result, validation=validation)
-    fields = result.fields("fit_pitting", **arguments, select=None if select else False)
+    switches = {"select": select, "descriptors": options.descriptors}
+    arguments |= {name: False for name, on in switches.items() if not on}
     return PittingModel(
-        **fields,
+        **result.fields("fit_pitting", **arguments),
         classes=classes,
         threshold=chosen,
         recall=recall,

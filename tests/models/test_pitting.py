@@ -1,5 +1,6 @@
 import json
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,14 @@ import symcorr
 from symcorr import DataError, ExtrapolationWarning
 from symcorr.models.saving import checksum
 from symcorr.table.simulated_pitting import simulate_pitting
+
+
+@pytest.fixture(scope="module", autouse=True)
+def small_forests():
+    with pytest.MonkeyPatch.context() as patch:
+        smaller = partial(symcorr.PittingClassifier, n_estimators=60)
+        patch.setattr("symcorr.models.pitting.PittingClassifier", smaller)
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -110,6 +119,12 @@ def test_a_ratio_column_undefined_without_h2s_costs_no_rows(undefined):
     assert model.record.rows == 24
     assert model.domain["CO2/H2S"] == (4, 1e6)
     assert "threshold=0.4," in model.record.call
+
+
+def test_selection_and_descriptors_can_be_switched_off(tests):
+    model = symcorr.fit_pitting(tests, select=False, descriptors=False, cv=None)
+    assert list(model.used) == tests.columns.drop("pitting").tolist()
+    assert "select=False, descriptors=False" in model.record.call
 
 
 def test_sites_are_held_out_whole_so_that_memorising_them_earns_nothing():
