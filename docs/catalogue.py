@@ -13,7 +13,7 @@ class LawCatalogue(SphinxDirective):
         lines = []
         for family, laws in FAMILIES.items():
             lines += [family, "~" * len(family), ""]
-            for _, versions in groupby(laws, key=lambda law: law.formula):
+            for _, versions in groupby(laws, key=lambda law: (law.formula, law.inputs)):
                 lines += entry(list(versions))
         return self.parse_text_to_nodes("\n".join(lines), allow_section_headings=True)
 
@@ -22,7 +22,7 @@ def entry(versions):
     """One law, or its versions for several metals."""
     law, several = versions[0], len(versions) > 1
     title = f"``{law.name.rpartition('_')[0]}_…``" if several else f"``{law.name}``"
-    lines = [title, "^" * len(title), "", f"{law.title}{', and the like' * several}."]
+    lines = [title, "^" * len(title), "", f"{law.title}{' and other metals' * several}."]
     lines += [f"Gives {law.result}. Source: {law.source}.", "", "::", "", f"    {law.formula}"]
     lines += [f"    {name} = {text}" for name, text in law.parts.items()]
     lines += [

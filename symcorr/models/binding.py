@@ -166,7 +166,8 @@ def in_target_unit(formula: Node, law: Law, target: Column) -> tuple[Node, str]:
 def _linear(formula: Node, scale: float, offset: float) -> Node:
     """``scale * formula + offset``, as a person would write it: ``t/8760``, not ``0.000114 t``."""
     scale, inverse, offset = (float(f"{x:.15g}") for x in (scale, 1 / scale, offset))
-    scaled = formula / inverse if len(repr(inverse)) < len(repr(scale)) else scale * formula
+    divides = inverse > 1 and len(repr(inverse)) < len(repr(scale))
+    scaled = formula / inverse if divides else scale * formula
     return _folded(scaled + offset)
 
 

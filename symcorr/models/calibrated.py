@@ -31,7 +31,7 @@ class CalibratedLaw(Equation):
 
     @property
     def groups(self) -> pd.DataFrame:
-        """After a fit with ``by``, one row a group: each constant, its error, and a ``remark``.
+        """After a fit with ``by``, a row for each group with its constants, errors and remark.
 
         A group that could not be fitted has no values, and the reason as its remark.
         """

@@ -11,8 +11,9 @@ import pandas as pd
 from symcorr.errors import unknown
 from symcorr.expression.tree import columns_of
 from symcorr.models.calibrated import CalibratedLaw
+from symcorr.models.equation import Equation
 from symcorr.models.fitting import fit
-from symcorr.models.folds import Split, latest_times
+from symcorr.models.folds import MIN_ROWS, Split, latest_times
 from symcorr.models.law_constants import group_constants, shared_constants
 from symcorr.models.law_regressor import LawRegressor
 from symcorr.models.options import Data, Options
@@ -21,7 +22,7 @@ from symcorr.models.statement import Request, Statement
 from symcorr.table.columns import Column, describe
 from symcorr.table.dates import with_exposure_time
 from symcorr.table.frames import as_labels, header_text
-from symcorr.table.problem import Problem
+from symcorr.table.problem import Problem, understand
 from symcorr.table.reading import as_frame
 from symcorr.table.roles import find_target
 from symcorr.table.sites import FEWEST_SITES
@@ -50,8 +51,8 @@ def fit_law(
     law
         A name from the catalogue (``symcorr laws``), whose inputs are found by quantity and
         converted to its units; or formula text, in which names that are columns are inputs and
-        the rest are constants; or a SymPy expression. If all of an expression's symbols are
-        columns, as in PySR's ``sympy()``, its floats are the constants.
+        the rest are constants; or a SymPy expression or `Equation`. If all of an expression's
+        symbols are columns, as in PySR's ``sympy()``, its floats are the constants.
     target
         The column to predict. By default, the one that is a corrosion outcome.
     columns
@@ -76,10 +77,11 @@ def fit_law(
     >>> eq.constants  # doctest: +SKIP
     """
     options = Options.of(keywords)
+    law = law.sympy() if isinstance(law, Equation) else law
     request = Request(law, columns, fixed, bounds, start, options.inputs)
     by = None if by is None else header_text(by)
     problem, statement = _prepare(data, target, request, by, options)
-    split = _within_groups(problem, by, statement, options) if by and options.cv else None
+    split = _split(problem, by, statement, options)
     unsplit = split is not None and not split.folds
     estimator = LawRegressor(statement, by=by, n_jobs=options.n_jobs)
     result = fit(problem, estimator, options, split)
@@ -97,7 +99,9 @@ def fit_law(
     return equation
 
 
-_UNSPLIT = "No group has enough rows to spare any, so nothing was held out."
+# A series of 1, 2, 4 and 8 years can be fitted, though not validated.
+_FEWEST_ROWS = 3
+_UNSPLIT = "There are too few rows to spare any, so none was held out."
 
 
 class _Code:
@@ -136,7 +140,12 @@ def _prepare(
     used = columns_of(statement.form.formula)
     if by and options.groups == "auto" and set(inputs) == {by, *used} and len(used) == 1:
         options = replace(options, groups=by if len(inputs[by].levels) > 1 else "auto")
-    problem = replace(options, inputs=[*used, *grouping]).understand(data, target)
+    roles: Any = {
+        "inputs": [*used, *grouping],
+        "groups": options.groups,
+        "fewest_rows": _FEWEST_ROWS,
+    }
+    problem = data if isinstance(data, Problem) else understand(data, target, **roles)
     if by and not problem.inputs[by].levels:
         X = problem.X.assign(**{by: as_labels(problem.X[by]).astype("category")})
         problem = replace(problem, X=X, inputs=problem.inputs | {by: _as_category(X[by])})
@@ -147,14 +156,18 @@ def _as_category(values: pd.Series) -> Column:
     return Column(str(values.name), levels=tuple(sorted(as_labels(values).dropna().unique())))
 
 
-def _within_groups(
-    problem: Problem, by: str, statement: Statement, options: Options
+def _split(
+    problem: Problem, by: str | None, statement: Statement, options: Options
 ) -> Split | None:
-    """Folds that leave every group in training, unless each has enough sites to hold some out.
+    """The folds, where they are not the usual ones.
 
-    A group's constants say nothing of another group, so the test is its next measurements.
+    A group's constants say nothing of another group, so the test is its next measurements,
+    unless it has enough sites to hold some out.
     """
-    assert options.cv
+    if options.cv and len(problem.y) < MIN_ROWS:
+        return Split("rows", [], problem.sites)
+    if not (by and options.cv):
+        return None
     groups = problem.X[by].cat.codes.to_numpy()
     sites = pd.Series(problem.sites).groupby(groups).nunique()
     if sites.median() >= FEWEST_SITES and not problem.series_time:

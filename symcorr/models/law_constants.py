@@ -47,16 +47,23 @@ def shared_constants(result: Fit, statement: Statement) -> Constants:
     kinds = np.where(form.held | errors.inseparable, kinds, _doubts(form, form.values, errors))
     remarks = {name: str(kind) for name, kind in zip(form.names, kinds, strict=True) if kind}
     fields = {"formula": form.formula, "stderr": errors.stderr, "freedom": errors.dof}
-    starts = dict(zip(form.names, statement.form.values.tolist(), strict=True))
-    adrift = (ON_BOUND, UNCHECKED, VAGUE)
+    return Constants(
+        fields | {"remarks": remarks}, _notes(remarks) + _advice(statement, form, remarks)
+    )
+
+
+def _advice(statement: Statement, fitted: Form, remarks: dict[str, str]) -> tuple[str, ...]:
+    """A note on the conventions that the fit has left, with little to go on."""
     usual = {
-        n: starts[n] for n in starts if n in statement.conventional and remarks.get(n) in adrift
+        name: float(start)
+        for name, start, value in zip(
+            fitted.names, statement.form.values, fitted.values, strict=True
+        )
+        if name in statement.conventional
+        and remarks.get(name) in (ON_BOUND, UNCHECKED, VAGUE)
+        and value != start
     }
-    moved = {
-        name: value for name, value in usual.items() if value != form.values[form.names.index(name)]
-    }
-    advice = (f"The data do not pin down {listing(moved)}; consider fixed={moved}.",) * bool(moved)
-    return Constants(fields | {"remarks": remarks}, _notes(remarks) + advice)
+    return (f"The data do not pin down {listing(usual)}; consider fixed={usual}.",) * bool(usual)
 
 
 def group_constants(result: Fit, statement: Statement) -> Constants:

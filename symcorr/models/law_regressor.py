@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils import Tags, check_consistent_length
-from sklearn.utils.validation import _check_y, check_is_fitted, validate_data
+from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from symcorr.errors import DataError, unknown
 from symcorr.expression.tree import Constant, Lookup, Node, columns_of, evaluate, map_leaves
@@ -86,7 +86,8 @@ class LawRegressor(RegressorMixin, BaseEstimator):
         table = self._table(X, reset=True)
         if y is None:
             raise ValueError("LawRegressor requires y to be passed, but the target y is None.")
-        check_consistent_length(table, target := _check_y(y, y_numeric=True).astype(float))
+        target = column_or_1d(check_array(y, ensure_2d=False, dtype=float), warn=True)
+        check_consistent_length(table, target)
         named = pd.Series(target, table.index, name=getattr(y, "name", None))
         check_loss(self.loss, named)
         statement = self._statement(table, named)
@@ -155,9 +156,8 @@ class LawRegressor(RegressorMixin, BaseEstimator):
         inputs.pop(self.by or "", None)
         law, chosen = self.law, self.columns
         if law is None:
-            chosen = {
-                f"x{k}": name for k, name in enumerate(n for n in inputs if not inputs[n].levels)
-            }
+            numeric = [name for name, column in inputs.items() if not column.levels]
+            chosen = {f"x{k}": name for k, name in enumerate(numeric)}
             law = " + ".join(["a", *(f"b{k} * x{k}" for k in range(len(chosen)))])
         request = Request(law, chosen, self.fixed, self.bounds, self.start)
         return request.state(table, inputs, outcome)
@@ -209,9 +209,8 @@ def _likelier_in_logs(logged: Calibration | GroupFits) -> bool:
 
 def _never_defined(failed: Calibration, inputs: pd.DataFrame) -> DataError:
     loss = failed.sample.loss
-    bad = ~np.isfinite(
-        to_scale(evaluate(failed.form.formula, inputs), loss) + np.zeros(len(inputs))
-    )
+    values = evaluate(failed.form.formula, inputs) + np.zeros(len(inputs))
+    bad = ~np.isfinite(to_scale(values, loss))
     return DataError(
         f"No constants were found at which the formula is finite{' and positive' * (loss == 'log')}"
         f" in every row; see {rows(inputs.index[bad])}. Look for a division by zero or a "

@@ -24,7 +24,7 @@ def examine(fields: Mapping[str, Any], X: pd.DataFrame) -> dict[str, Any]:
     domain = {name: (float(X[name].min()), float(X[name].max())) for name in fields["domain"]}
     positive = bool(target.quantity and target.quantity.never_negative and target.low >= 0)
     times = [n for n in columns_of(formula) if fields["offered"][n].holds("exposure_time")]
-    for time in times:
+    for time in [name for name in times if domain[name][0] < domain[name][1]]:
         wider = domain | {time: (min(domain[time][0], 0.0), domain[time][1])}
         if is_finite(formula, wider) and (not positive or is_non_negative(formula, wider)):
             domain = wider

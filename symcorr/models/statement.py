@@ -16,7 +16,7 @@ from symcorr.corrosion.laws import LAWS, Law, find_law, law_key
 from symcorr.corrosion.laws.law import measure
 from symcorr.corrosion.units import split_header
 from symcorr.errors import DataError, listing, unknown
-from symcorr.expression.parser import parse
+from symcorr.expression.parser import MAX_LENGTH, parse
 from symcorr.expression.tree import (
     Call,
     Constant,
@@ -35,6 +35,7 @@ from symcorr.expression.tree import (
 from symcorr.models.binding import Binding, for_target, in_target_unit, in_unit
 from symcorr.search.form import Form
 from symcorr.table.columns import Column
+from symcorr.table.frames import header_text
 
 MAX_CONSTANTS = 50
 
@@ -73,6 +74,10 @@ class Request:
             if not isinstance(given := getattr(self, option), Mapping | None):
                 raise DataError(f"{option}= must be a dictionary by name; got {given!r}.")
 
+    @property
+    def _chosen(self) -> dict[str, str]:
+        return {symbol: header_text(name) for symbol, name in (self.columns or {}).items()}
+
     def state(self, table: pd.DataFrame, inputs: Mapping[str, Column], target: Column) -> Statement:
         """Settle the law for a table, given its columns other than the target."""
         if law := self._catalogued(inputs):
@@ -94,8 +99,11 @@ class Request:
                 f"{law.name} is a set of tables, for evaluating and not for refitting. "
                 f"Use published_law({law.name!r})."
             )
-        allowed = {n: c for n, c in inputs.items() if self.inputs is None or n in self.inputs}
-        binding = Binding(law, allowed, table, self.columns or {})
+        named = [self.inputs] if isinstance(self.inputs, str) else self.inputs
+        allowed = [header_text(name) for name in (inputs if named is None else named)]
+        for name in set(allowed) - set(inputs):
+            raise unknown("column", name, inputs)
+        binding = Binding(law, {name: inputs[name] for name in allowed}, table, self._chosen)
         formula, scaling = in_target_unit(binding.over_columns(law.tree), law, target)
         notes = [binding.read, binding.assumed, scaling]
         form = self._form(formula, law.bounds)
@@ -107,7 +115,7 @@ class Request:
         formula, floats = _read(self.law)
         symbols = columns_of(formula)
         declared = {*(self.fixed or ()), *(self.bounds or ()), *(self.start or ())}
-        found = _columns_for(symbols, inputs, self.columns or {}, declared)
+        found = _columns_for(symbols, inputs, self._chosen, declared)
         names = [symbol for symbol in symbols if symbol not in found]
         unused = [c for c in (*inputs.values(), target) if c not in found.values()]
         _refuse_near_misses([name for name in names if name not in declared], unused, target)
@@ -159,6 +167,10 @@ class Request:
 def _read(law: Any) -> tuple[Node, set[float]]:
     """The formula, and the numbers that are floats in a SymPy expression."""
     if isinstance(law, str):
+        if "=" in re.sub("`.*?`", "", law[:MAX_LENGTH]):
+            raise DataError(
+                "Give only the right-hand side of the law. Choose its left with target=."
+            )
         return parse(law), set()
     from sympy import Float
 

@@ -19,7 +19,8 @@ from symcorr.search.randomness import seeded
 from symcorr.search.sample import Sample
 
 _CHILDREN, _NEWCOMERS, _SURVIVORS = 32, 32, 24
-_STEPS, _FINISHING_STEPS = 25, 400
+# Steps for every child, for the best three of a generation, and for the starting values.
+_STEPS, _FINISHING_STEPS, _STARTING_STEPS = 25, 400, 8000
 _MAX_GENERATIONS = 150
 # How many decades a draw strays from a constant's likely size; each individual takes one of these.
 _SPREADS = (0.25, 0.5, 1.0, 2.0, 4.0)
@@ -49,7 +50,7 @@ def evolve(form: Form, sample: Sample, seed: int) -> Iterator[tuple[np.ndarray, 
     """
     breeder = Breeder(form, sample, seed)
     start = form.values
-    population = breeder.mature(start[None], _FINISHING_STEPS)
+    population = breeder.mature(start[None], _STARTING_STEPS)
     champions, stalled, arrivals, confirmations = population[:1], 0, 0, 0
     for _ in range(_MAX_GENERATIONS):
         newcomers = breeder.mature(breeder.newcomers(), _STEPS)

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from joblib import parallel_config
+from joblib.parallel import ThreadingBackend
 from scipy import stats
 
 import symcorr
@@ -135,3 +137,18 @@ def test_huber_resists_a_wild_reading_in_a_group():
     clean = fit(table, loss="huber", cv=None).groups.loc["3", "n"]
     table.loc[(table["point"] == 3) & (table["t"] == 6), "loss"] *= 5
     assert fit(table, loss="huber", cv=None).groups.loc["3", "n"] == pytest.approx(clean, abs=0.03)
+
+
+def test_chunks_go_through_joblib_and_give_the_same_constants():
+    submitted = []
+
+    class Counting(ThreadingBackend):
+        def submit(self, *arguments, **keywords):
+            submitted.append(arguments)
+            return super().submit(*arguments, **keywords)
+
+    table = inspections(2100)
+    with parallel_config(backend=Counting()):
+        shared = fit(table, cv=None, n_jobs=2)
+    assert len(submitted) == 2
+    assert shared.constants.equals(fit(table, cv=None).constants)

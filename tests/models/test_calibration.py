@@ -137,6 +137,13 @@ def test_errors_widen_when_the_rows_of_a_site_share_an_error():
     assert sites.loc["D", "stderr"] > 1.5 * rows.loc["D", "stderr"]
 
 
+def test_a_series_too_short_to_validate_is_fitted_and_says_so():
+    equation = fit_law(series(0, rows=4), "power")
+    assert equation.constants["value"].tolist() == pytest.approx([40, 0.6])
+    assert equation.verdict.startswith("Not validated")
+    assert any("too few rows to spare" in note for note in equation.notes)
+
+
 def test_too_few_rows_for_the_constants_are_refused():
     with pytest.raises(DataError, match=r"6 rows are too few.*fixed="):
         fit_law(series(rows=6), "a + b*t + c*t^2 + d*t^3 + e*t^4 + f*t^5 + g*t^6", cv=None)
@@ -160,6 +167,7 @@ def test_an_unphysical_fit_says_so_in_its_first_line_and_warns(law, loss, cautio
 
 def test_time_reaches_zero_only_where_the_law_is_sound_that_far():
     assert fit_law(series(), "power", cv=None).domain["t"] == (0, 20)
+    assert fit_law(series().assign(t=2.0), "power", cv=None).domain["t"] == (2, 2)
     delayed = series().eval("loss = 10 * (t - 0.5)")
     assert fit_law(delayed, "a + b*t", cv=None).domain["t"] == (1, 20)
 

@@ -33,7 +33,7 @@ def test_over_a_table_its_exports_and_ranges_are_in_that_tables_units():
     exec(equation.python(), code)
     assert code["predict"](ABROAD) == pytest.approx(RATES, rel=1e-4)
     assert equation.domain["Air temperature (°F)"] == pytest.approx((1.22, 83.66))
-    assert "converted to °C" in equation.summary()
+    assert "(converted to °C)" in equation.notes[0]
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,9 @@ def test_columns_overrides_and_backticks_quote():
     [
         ("A * t^n * cl", {}, "'cl' in the formula is not a column, but 'Cl' is"),
         ("A * t^n * exp(k*Cl) * grad", {}, "but 'grade' is"),
+        ("loss = A * t", {}, "only the right-hand side"),
+        ("power", {"inputs": ["age"]}, "Unknown column 'age'"),
+        ("power", {"inputs": "T"}, r"needs t \(exposure time\)"),
         ("A * loss", {}, "'loss' is the target"),
         ("A * t * grade", {}, "holds labels.*by='grade'"),
         ("a * x0 + b", {}, "names none of the columns"),
@@ -89,6 +92,11 @@ def test_the_floats_of_a_sympy_expression_are_refitted_and_its_integers_are_not(
     assert sorted(values(fit(rough)).values()) == pytest.approx([-3400, 0.6, 5e6])
     assert len(values(fit(2.5 * t**2))) == 1
     assert list(values(fit(sympy.Symbol("A") * t**0.5))) == ["A"]
+
+
+def test_an_equation_is_refitted_to_another_table():
+    doubled = TABLE.assign(loss=2 * TABLE["loss"])
+    assert fit(fit(LAW), doubled).predict(TABLE) == pytest.approx(doubled["loss"])
 
 
 def test_a_formula_with_no_constants_is_only_checked():

@@ -121,7 +121,7 @@ def _iso9224(first_year: Law, b: float, kind: str = "", exponent: str = "b", not
         parts={"n": exponent, "r": first_year.formula, **first_year.parts},
         gives=measure("thickness_loss", "µm"),
         inputs={"t": _TIME, **first_year.inputs},
-        constants={**first_year.constants, "b": b},
+        constants={"b": b, **first_year.constants},
         bounds=first_year.bounds,
         remarks="The straight line after 20 years is the standard's upper estimate. An exponent "
         f"fitted to the site's own data takes precedence. {note}".strip(),
@@ -131,7 +131,7 @@ def _iso9224(first_year: Law, b: float, kind: str = "", exponent: str = "b", not
 _KINDS = {"": "", "upper": ", with the upper exponent B2", "marine": " near the sea"}
 _UPPER = "B2 is the mean exponent plus two standard deviations; it allows for no doubt in r."
 _ZINC_EXPONENT = "b + (1 - b) * (1 - step(80 - SO2))"
-_ZINC_NOTE = "In SO2 class P3, above 80 mg/(m²·d), the exponent is 1."
+_ZINC_NOTE = "For zinc in SO2 class P3, above 80 mg/(m²·d), the exponent is 1."
 
 
 def _benarie_lipfert(
