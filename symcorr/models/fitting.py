@@ -229,6 +229,8 @@ def _validated(result: Fit, split: Split, folds: list[_Fold]) -> Fit:
     if is_classifier(estimator):
         return replace(result, validation=validation)
 
+    if not usable(table["measured"], estimator.loss_).any():
+        return replace(result, notes=(*notes, "Every held-out value is zero, so none is scored."))
     means = [mean_of(y.to_numpy()[a], split.units[a], estimator.loss_) for a, _ in split.folds]
     table["baseline"] = np.array(means)[table["fold"]]
     failed = ~np.isfinite(table["predicted"].to_numpy())

@@ -49,8 +49,6 @@ def parity(model: Regression, ax: Axes) -> None:
     ax.scatter(points.predicted, points.measured, **_DOTS)
     if model.loss == "log":
         ax.set(xscale="log", yscale="log")
-        plain_ticks(ax.xaxis)
-        plain_ticks(ax.yaxis)
     limits = np.array([ax.get_xlim(), ax.get_ylim()])
     ends = np.array([limits.min(), limits.max()])
     ax.plot(ends, ends, label="Perfect agreement", **_LINE)
@@ -62,6 +60,9 @@ def parity(model: Regression, ax: Axes) -> None:
     ax.set(xlim=ends, ylim=ends, xlabel=f"Predicted {name}", ylabel=f"Measured {name}")
     ax.set(title=f"{title}: R{logs} = {points.r:.2f}", box_aspect=1)
     ax.legend(loc="lower right", frameon=False)
+    if model.loss == "log":
+        plain_ticks(ax.xaxis)
+        plain_ticks(ax.yaxis)
 
 
 def residuals(model: Regression, ax: Axes) -> None:
@@ -121,7 +122,7 @@ def plain_ticks(axis: Axis) -> None:
     """Label a log axis 0.5, 1, 2, 5 rather than in powers of ten."""
     from matplotlib import ticker
 
-    decades = np.ptp(np.log10(axis.get_data_interval()))
+    decades = np.ptp(np.log10(axis.get_view_interval()))
     steps = (1,) if decades > 3 else (1, 2, 5)
     axis.set_major_locator(ticker.LogLocator(subs=steps) if decades > 1 else ticker.AutoLocator())
     axis.set_major_formatter("{x:g}")

@@ -103,6 +103,13 @@ def test_a_few_zeros_are_counted_and_do_not_spoil_a_log_fit(table):
     assert "zero (2)" in result.notes[0]
 
 
+def test_a_series_that_ends_in_zero_is_fitted_but_not_scored():
+    rates = [9.0, 9.2, 8.8, 3.0, 3.1, 2.9, 1.0, 1.02, 0.98, 0.0]
+    result = run(pd.DataFrame({"t": [1, 1, 1, 2, 2, 2, 3, 3, 3, 4], "rate": rates}))
+    assert result.validation is None
+    assert "Every held-out value is zero" in result.notes[-1]
+
+
 def test_a_potential_is_never_logged(table):
     assert run(table.rename(columns={"rate": "Epit (mV)"})).estimator.loss_ == "squared"
 
