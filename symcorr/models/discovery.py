@@ -17,6 +17,7 @@ from symcorr.models.knowledge import Names, Wishes, proved
 from symcorr.models.known_laws import matching_laws
 from symcorr.models.options import Data, Options
 from symcorr.models.symbolic_regressor import SEARCH_ROWS, SymbolicRegressor
+from symcorr.parallel import start_workers
 from symcorr.search.polish import polish
 from symcorr.search.sample import Sample
 from symcorr.search.uncertainty import uncertainty
@@ -77,6 +78,8 @@ def fit_expression(
     >>> print(eq.summary())  # doctest: +SKIP
     """
     options, trees = Options.of(keywords), read_guesses(guesses)
+    if options.cv and engine == "gp":
+        start_workers("symcorr.models.warm_up", options.n_jobs, options.cv)
     wishes = Wishes(require, increasing, decreasing, domain, physics)
     data = data if isinstance(data, Problem) else as_frame(data)
     problem = options.understand(data, target, keep=wishes.named + _guessed(trees, data, target))

@@ -8,79 +8,97 @@ from typing import NamedTuple
 
 import numpy as np
 
-from symcorr.expression.tree import Node
+from symcorr.expression.simplify import Scalar, as_power, factors, terms
+from symcorr.expression.tree import Call, Constant, Lookup, Node
 from symcorr.search.sample import Sample
-from symcorr.search.symbolic.physics import P
 
-#: The shares of the error's variance that a site's rows may have in common.
-CORRELATIONS = np.array([0.0, 0.1, 0.25, 0.4, 0.55, 0.7, 0.8, 0.9, 0.95])
-# Rows of a site share more than an offset (a slope, a method), so m of them count as m to this power.
-_ROW_EXPONENT = P["temper"]
+# The shares of the error's variance that a site's rows may have in common.
+_CORRELATIONS = np.array([0.0, 0.1, 0.25, 0.4, 0.55, 0.7, 0.8, 0.9, 0.95])
+# A site's rows share more than an offset (a slope, a method), so m count as m to this power.
+_ROW_EXPONENT = 0.7
 # What a constant is expected to change the target by, as a share of the target's spread.
-_EFFECT = P["tau"]
+_EFFECT = 0.15
 # Errors below this share of the target's spread are rounding, and no formula gains by them.
 _EXACT = 1e-7
+# A constant that one site alone decides costs the inverse of this, in nats.
+_SLACK = 0.02
+# Below this, how a site's leverage divides among the constants hardly matters.
+_LIGHT_SITE = 0.2
 
 
 class Verdict(NamedTuple):
-    """One entry a formula: nats for its errors and for its constants, and its sites' correlation."""
+    """One entry a formula.
+
+    Attributes
+    ----------
+    misfit, per_constant
+        The nats for its errors, infinite if it cannot be used, and for each of its constants.
+    unexplained
+        The share of the target's variance that it leaves.
+    """
 
     misfit: np.ndarray
     per_constant: np.ndarray
-    roughness: np.ndarray
+    unexplained: np.ndarray
 
 
 class Evidence:
-    """Weighs formulas by their predictions on one sample. Lengths compare across losses."""
+    """Weighs formulas by their predictions on one sample. Misfits compare across losses."""
 
     def __init__(self, sample: Sample) -> None:
         self.sample = sample
         self.grouped = 1 < len(sample.counts) < len(sample)
-        counts = sample.counts if self.grouped else np.ones(len(sample))
-        self.worth = counts**_ROW_EXPONENT
-        self.rows = self.worth.sum()
+        counts = sample.counts if self.grouped else np.ones(len(sample), int)
+        worth = counts**_ROW_EXPONENT
+        self.rows = worth.sum()
         self.spread = float(np.std(sample.response)) or 1.0
-        self.correlations = CORRELATIONS if self.grouped else CORRELATIONS[:1]
-        inflation = 1 + np.outer(self.worth, self.correlations / (1 - self.correlations))
-        self.between = self.worth[:, None] / inflation
-        self.within = (self.worth - 1) / np.maximum(counts - 1, 1)
+        self.correlations = _CORRELATIONS if self.grouped else _CORRELATIONS[:1]
+        inflation = 1 + np.outer(worth, self.correlations / (1 - self.correlations))
+        self.between = worth[:, None] / inflation
+        self.within = np.repeat((worth - 1) / np.maximum(counts - 1, 1), counts)
         self.volume = 0.5 * np.log(inflation).sum(axis=0) + self.rows * np.log(self.spread)
         if sample.loss == "log":
-            self.volume += np.repeat(self.worth / counts, counts.astype(int)) @ sample.response
+            self.volume += np.repeat(worth / counts, counts) @ sample.response
 
     def __call__(self, predictions: np.ndarray, constants: np.ndarray) -> Verdict:
         """Weigh formulas from their predictions (formulas × rows) and numbers of constants."""
         with np.errstate(all="ignore"):
             squares = self._squares(predictions) + self.rows * _EXACT**2
-            misfits = 0.5 * self.rows * np.log(squares / self.rows) + self.volume
+            variances = squares / (self.rows - constants[:, None])
+            misfits = 0.5 * self.rows * np.log(variances) + self.volume
             best = np.argmin(misfits, axis=1)
-            chosen = np.arange(len(best)), best
-            variance = squares[chosen] / (self.rows - constants)
+            misfit, variance = (each[np.arange(len(best)), best] for each in (misfits, variances))
             # A constant costs the digits that the data can tell apart within its expected effect.
-            information = self.between.sum(axis=0)[best] * _EFFECT**2 / variance
-            each = 0.5 * np.log1p(information)
-            misfit = misfits[chosen] + 0.5 * self.rows * np.log(self.rows / (self.rows - constants))
+            each = 0.5 * np.log1p(self.between.sum(axis=0)[best] * _EFFECT**2 / variance)
         usable = np.isfinite(misfit) & (constants <= max(2, self.rows / 2))
         return Verdict(
             np.where(usable, misfit - constants / 2, np.inf),
             np.where(usable, each, 0.0),
-            np.sqrt(np.fmin(1, variance / (1 - self.correlations[best]))),
+            np.where(usable, np.minimum(1, variance / (1 - self.correlations[best])), 1.0),
         )
 
     def fragility(self, formula: Node) -> float:
-        """How much the constants rest on single sites: the excess error expected at new ones."""
-        sample = self.sample
-        jacobian = sample.linearise(formula)[1]
+        """The nats for resting on single sites: the error that this adds at a new one.
+
+        Leaving out a site of leverage h inflates its error by h / (1 - h). Spread thinly, that
+        sums to the number of constants, which are paid for already; this is the rest.
+        """
+        jacobian = self.sample.linearise(_with_free_exponents(formula))[1]
         with np.errstate(all="ignore"):
-            jacobian = np.nan_to_num(jacobian / np.linalg.norm(jacobian, axis=0), posinf=0, neginf=0)
-        basis, sizes, _ = np.linalg.svd(jacobian, full_matrices=False)
-        basis = basis[:, sizes > 1e-7]
-        leverages = np.sum(basis**2, axis=1)
-        if self.grouped:
-            totals = np.add.reduceat(leverages, sample.starts)
-            heavy = (totals > 0.2) & (sample.counts > 1)
-            leverages = np.concatenate([totals[~heavy]] + [np.linalg.svd(basis[sample.sites == site], compute_uv=False) ** 2 for site in np.flatnonzero(heavy)])
-        return P["lever"] * float(np.sum(leverages**2 / (1.02 - leverages)))
+            jacobian = jacobian / np.linalg.norm(jacobian, axis=0)
+        basis, sizes, _ = np.linalg.svd(np.nan_to_num(jacobian, posinf=0, neginf=0), False)
+        leverages = self._leverages(basis[:, sizes > 1e-7])
+        return float(np.sum(leverages**2 / (1 + _SLACK - leverages)))
+
+    def _leverages(self, basis: np.ndarray) -> np.ndarray:
+        """The eigenvalues of each site's block of the hat matrix."""
+        sample, of_rows = self.sample, np.sum(basis**2, axis=1)
+        if not self.grouped:
+            return of_rows
+        totals = np.add.reduceat(of_rows, sample.starts)
+        heavy = (totals > _LIGHT_SITE) & (sample.counts > 1)
+        blocks = (basis[sample.sites == site] for site in np.flatnonzero(heavy))
+        return np.concatenate([totals[~heavy], *(np.linalg.svdvals(b) ** 2 for b in blocks)])
 
     def _squares(self, predictions: np.ndarray) -> np.ndarray:
         """The generalised sum of squares of each formula under each correlation."""
@@ -92,6 +110,18 @@ class Evidence:
         if not self.grouped:
             return np.einsum("fr,fr->f", residuals, residuals)[:, None]
         means = np.add.reduceat(residuals, sample.starts, axis=1) / sample.counts
-        deviations = (residuals - means[:, sample.sites]) ** 2
-        within = np.einsum("fr,r->f", deviations, self.within[sample.sites])
+        within = np.einsum("fr,r->f", (residuals - means[:, sample.sites]) ** 2, self.within)
         return within[:, None] + np.einsum("fs,sc->fc", means**2, self.between)
+
+
+def _with_free_exponents(formula: Node) -> Node:
+    """A fixed exponent among other factors was chosen from the same rows as a fitted one."""
+    freed = []
+    for term in terms(formula):
+        moving = [factor for factor in factors(term) if not isinstance(factor, Scalar | Lookup)]
+        for base, exponent in map(as_power, moving if len(moving) > 1 else []):
+            is_exp = isinstance(base, Call) and base.operator == "exp"
+            if not isinstance(exponent, Constant) and not is_exp:
+                term = term * base ** Constant(0.0)
+        freed.append(term)
+    return sum(freed[1:], freed[0])

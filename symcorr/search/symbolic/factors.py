@@ -61,7 +61,7 @@ class Input:
         """The change in the logarithm of a function of this input, from its low values to its high."""
         with np.errstate(all="ignore"):
             low, high = np.log(np.abs(evaluate(formula, {self.name: self.ends}) * np.ones(2)))
-        return float(high - low)
+            return float(high - low)
 
     @cached_property
     def factors(self) -> list[Factor]:
@@ -115,6 +115,8 @@ class Input:
             yield call("exp", middle / x), 2.0, False
             yield call("exp", relative ** Constant(0.5)), 3.0, False
             yield 1 - call("exp", -relative), 3.0, False
+        else:
+            yield x + Constant(self.spread - self.physics.domain[self.name][0]), 2.5, False
         yield call("exp", (rate * (x - middle)) ** 2), 2.0, False
         yield call("exp", rate * call("min", x, middle)), P["kink"], False
         yield call("exp", rate * call("max", x, middle)), P["kink"], False

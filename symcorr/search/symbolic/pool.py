@@ -26,6 +26,8 @@ _BROKEN_RULE = 1e9
 _ROUGH_DATA = P["rough"]
 # A form is fitted again from a parent this much better than the one it last started from.
 _BETTER_START = 5.0
+# A bend shows only in the curvature, so the data fix it to about this many fewer nats.
+_BEND = 2.0
 _BATCH_CELLS = 200_000
 
 
@@ -133,10 +135,11 @@ class Pool:
         self.sample.descend(tapes, _STEPS, _TOLERANCE, shared=P["shared"] * self.evidence.grouped)
         verdict = self.evidence(self.sample.play(tapes), np.diff(tapes.spans[:, 2:]).ravel())
         measures = [each.tolist() for each in (*verdict, *self.screen(tapes))]
-        for formula, values, misfit, per_constant, roughness, broken, surprise in zip(
+        for formula, values, misfit, per_constant, unexplained, broken, surprise in zip(
             formulas, tapes.values_by_formula(), *measures, strict=True
         ):
             price = self.prices(formula)
-            complexity = price.total + price.exotic * (_ROUGH_DATA * roughness**2 or 1e-9) + surprise
+            complexity = price.total + price.exotic * (_ROUGH_DATA * unexplained) + surprise
             complexity += per_constant * (len(values) + price.shifts * P["half"])
+            complexity -= price.bends * min(_BEND, max(0.0, per_constant - _BEND))
             yield Candidate(formula, values, misfit, complexity, broken)

@@ -9,7 +9,7 @@ from math import comb, inf, log
 from typing import NamedTuple
 
 from symcorr.expression.simplify import Scalar, as_power, factors, is_sum, terms
-from symcorr.expression.tree import Call, Lookup, Node, Number, Variable, columns_of
+from symcorr.expression.tree import Call, Constant, Lookup, Node, Number, Variable, columns_of, constants_of
 from symcorr.search.symbolic.factors import Input
 from symcorr.search.symbolic.physics import P
 
@@ -19,6 +19,7 @@ _ODD_NUMBER = 4.0
 _PLAIN = 0.5  # a plain factor or term
 _JOIN = P["join"]  # a further term of a sum
 _REPEAT = P["repeat"]  # a further use of an input
+_EQUAL_SCALES = 2.0  # two terms of a sum with no constant between them
 _FUNCTION = 3.0  # a function outside the familiar factors
 _PAIR = P["pair"]  # the exponential of a product or ratio of two inputs
 _ANY_INPUT = P["first"]  # that the table holds a law at all
@@ -27,11 +28,22 @@ _GIVEN = 4.0  # the most that a formula costs if it was not searched for
 
 
 class Price(NamedTuple):
-    """The nats in all; those beyond one plain factor an input; the shifts read off the data."""
+    """What a formula's structure costs.
+
+    Attributes
+    ----------
+    total, exotic
+        The nats in all, and those beyond one plain factor an input.
+    shifts
+        How many of its numbers were read off the data, as the 40 in ``(40 + Cl)^b``.
+    bends
+        How many of its constants only bend a familiar factor that has its own exponent.
+    """
 
     total: float
     exotic: float
-    shifts: int
+    shifts: int = 0
+    bends: int = 0
 
 
 class _Part(NamedTuple):
@@ -39,6 +51,7 @@ class _Part(NamedTuple):
 
     price: float
     uses: tuple[str, ...] = ()
+    bends: int = 0
 
 
 class Prices:
@@ -64,14 +77,16 @@ class Prices:
         for each in inputs:
             for factor in each.factors:
                 if len(parts := factors(factor.formula)) <= 2:
-                    self.by_form.setdefault(parts[-1].form, _Part(factor.price, (each.name,)))
+                    form = parts[-1].form
+                    part = _Part(factor.price, (each.name,), len(constants_of(parts[-1])) > 1)
+                    self.by_form.setdefault(form, part)
 
     def __call__(self, formula: Node) -> Price:
-        price, uses = -self.join, ()
+        price, uses, bends = -self.join, (), 0
         for term in terms(formula):
             part = self._product(term)
             price += self.join + (_PLAIN if term.form in self.plain_terms else part.price)
-            uses += part.uses
+            uses, bends = uses + part.uses, bends + part.bends
         used = set(uses)
         price += _REPEAT * (len(uses) - len(used))
         exotic = max(0.0, price - _PLAIN * len(used))
@@ -79,20 +94,20 @@ class Prices:
         price += log(comb(self.count, min(len(used), self.count // 2)))
         price += _ANY_INPUT * bool(used) + _UNKNOWN_INPUT * len(used & self.unknown)
         if formula.form in self.given:
-            return Price(min(price, _GIVEN), 0.0, 0)
+            return Price(min(price, _GIVEN), 0.0)
         shifts = sum(self.shifted[name] in formula.form for name in used & self.shifted.keys())
-        return Price(price, exotic, shifts)
+        return Price(price, exotic, shifts, bends)
 
     def _product(self, term: Node) -> _Part:
-        price, uses = 0.0, ()
+        price, uses, bends = 0.0, (), 0
         for factor in factors(term):
             if isinstance(factor, Number):
                 price += _ODD_NUMBER * (abs(factor.value) != 1)
             elif not isinstance(factor, Scalar):
                 if (part := self.by_form.get(factor.form)) is None:
                     part = self.by_form[factor.form] = self._unfamiliar(factor)
-                price, uses = price + part.price, uses + part.uses
-        return _Part(price, uses)
+                price, uses, bends = price + part.price, uses + part.uses, bends + part.bends
+        return _Part(price, uses, bends)
 
     def _sum(self, *formulas: Node) -> _Part:
         parts = [self._product(term) for formula in formulas for term in terms(formula)]
@@ -109,10 +124,12 @@ class Prices:
             return _Part(power + _FUNCTION * (base.column in self.arbitrary), (base.column,))
         assert isinstance(base, Call)
         if familiar := self.by_form.get(f"pow({base.form},#)"):
-            return familiar._replace(price=familiar.price + power)
+            return _Part(familiar.price + power, familiar.uses)
         if is_sum(base) or base is not factor:
             part = self._sum(base)
-            return part._replace(price=part.price + power * (not fixed or abs(exponent.value) != 1))
+            unscaled = sum(not isinstance(factors(t)[0], Constant | Lookup) for t in terms(base))
+            price = part.price + _EQUAL_SCALES * max(0, unscaled - 1)
+            return _Part(price + power * (not fixed or abs(exponent.value) != 1), part.uses)
         part = self._sum(*base.args)
         if base.operator == "exp" and base.size <= 8 and len(columns := columns_of(base)) == 2:
             return _Part(_PAIR, tuple(columns)) if part.price < inf else part
