@@ -19,6 +19,7 @@ from symcorr.models.options import Data, Options
 from symcorr.models.symbolic_regressor import SEARCH_ROWS, SymbolicRegressor
 from symcorr.parallel import start_workers
 from symcorr.search.polish import polish
+from symcorr.search.pysr.process import require_pysr, stop_worker
 from symcorr.search.sample import Sample
 from symcorr.search.uncertainty import uncertainty
 from symcorr.table.problem import Problem
@@ -50,7 +51,7 @@ def fit_expression(
     target
         The column to predict. By default, the one that is a corrosion outcome.
     engine
-        ``"gp"``, or ``"pysr"`` to let PySR propose the formulas.
+        ``"gp"``, or ``"pysr"`` to let PySR propose the formulas (the ``pysr`` extra).
     require
         Inputs that must appear in the formula, or ``"all"``.
     increasing, decreasing
@@ -78,15 +79,19 @@ def fit_expression(
     >>> print(eq.summary())  # doctest: +SKIP
     """
     options, trees = Options.of(keywords), read_guesses(guesses)
-    if options.cv and engine == "gp":
-        start_workers("symcorr.models.warm_up", options.n_jobs, options.cv)
     wishes = Wishes(require, increasing, decreasing, domain, physics)
-    data = data if isinstance(data, Problem) else as_frame(data)
-    problem = options.understand(data, target, keep=wishes.named + _guessed(trees, data, target))
     search = vars(wishes) | {"engine": engine, "catalogue": catalogue, "effort": effort}
     search |= {"pysr_options": pysr_options}
+    estimator = SymbolicRegressor(**search, guesses=trees, progress=options.progress)
+    estimator.check()
+    if options.cv and not estimator.in_process:
+        start_workers("symcorr.models.warm_up", options.n_jobs, options.cv)
+    data = data if isinstance(data, Problem) else as_frame(data)
+    problem = options.understand(data, target, keep=wishes.named + _guessed(trees, data, target))
     columns = [*problem.inputs.values(), problem.target]
-    result = fit(problem, SymbolicRegressor(**search, guesses=trees, columns=columns), options)
+    result = fit(problem, estimator.set_params(columns=columns), options)
+    if result.cut_short and engine == "pysr":
+        stop_worker()
 
     defaults = SymbolicRegressor().get_params()
     chosen = {name: value for name, value in search.items() if repr(value) != repr(defaults[name])}
@@ -138,11 +143,13 @@ def _calibrated(law: Node, sample: Sample) -> Node:
 
 def _notes(result: Fit, guessed: bool) -> tuple[str, ...]:
     notes = []
+    if result.estimator.engine == "pysr":
+        notes.append(f"PySR {require_pysr()} searched; symcorr refitted, checked and chose.")
     if len(result.estimator.sample_) > SEARCH_ROWS:
         notes.append(f"The form comes from {SEARCH_ROWS:,} random rows, its constants from all.")
-    if clock := result.estimator.rules_.clock:
-        if count := np.sum((result.problem.X[clock] <= 0) & (result.problem.y != 0)):
-            notes.append(f"Rows at {clock} = 0, where the law is zero ({count}), are not fitted.")
+    clock = result.estimator.rules_.clock
+    if clock and (count := np.sum((result.problem.X[clock] <= 0) & (result.problem.y != 0))):
+        notes.append(f"Rows at {clock} = 0, where the law is zero ({count}), are not fitted.")
     if guessed and result.validation:
         notes.append("If the guesses came from these rows, the held-out error is optimistic.")
     return tuple(notes)

@@ -18,6 +18,8 @@ from symcorr.models.guesses import over_columns, read_guesses, with_levels
 from symcorr.models.knowledge import Names, Wishes, proved
 from symcorr.models.known_laws import matching_laws
 from symcorr.models.loss import check_loss, may_log, usable
+from symcorr.progress import Progress
+from symcorr.search.pysr.engine import Engine
 from symcorr.search.sample import Sample, kernel
 from symcorr.search.symbolic import discovery
 from symcorr.search.symbolic.physics import Physics
@@ -47,6 +49,8 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
         What the columns are, the target last, where that is known already.
     random_state
         The seed.
+    progress
+        Whether to show a bar while Julia starts; ``"auto"`` for a terminal or notebook only.
 
     Attributes
     ----------
@@ -76,6 +80,7 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
         loss: str = "auto",
         columns: Sequence[Column] | None = None,
         random_state: int | None = 0,
+        progress: Progress = "auto",
     ) -> None:
         self.engine = engine
         self.require = require
@@ -90,13 +95,27 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
         self.loss = loss
         self.columns = columns
         self.random_state = random_state
+        self.progress = progress
 
-    def prepare(self) -> None:
-        """Check the options, and compile the kernel or load it."""
+    @property
+    def in_process(self) -> bool:
+        """Whether folds must run here, to share the one process that has started Julia."""
+        return self.engine == "pysr"
+
+    def check(self) -> None:
+        """Refuse an engine, or options for it, that cannot be used."""
         if self.engine not in ("gp", "pysr"):
             raise unknown("engine", self.engine, ("gp", "pysr"))
         if self.effort not in discovery.EFFORTS:
             raise unknown("effort", self.effort, discovery.EFFORTS)
+        if self.engine == "pysr":
+            self._pysr().check()
+        elif self.pysr_options:
+            raise DataError('pysr_options is for engine="pysr" (--engine pysr). Add that too.')
+
+    def prepare(self) -> None:
+        """Check the options, and compile the kernel or load it."""
+        self.check()
         kernel()
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
@@ -116,11 +135,16 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
             given += [scaled(law.formula) for law in matching_laws(inputs, outcome)]
         rng = np.random.default_rng(self.random_state)
         pool = self._seeded(_thinned(sample, rng), rules, given, outcome)
+        if self.engine == "pysr":
+            # The seeds have settled the loss. The formulas are to be PySR's.
+            pool = Pool(pool.sample, pool.physics, given)
 
         self.interrupted_ = False
         try:
-            discovery.explore(pool, discovery.EFFORTS[self.effort], int(rng.integers(2**31)))
+            self._explore(pool, int(rng.integers(2**31)))
         except KeyboardInterrupt:
+            if not pool.candidates or pool.best.broken:
+                raise
             self.interrupted_ = True
         self.loss_, self.rules_, self.searched_ = pool.sample.loss, pool.physics, pool.sample
         fitted = sample.subset(usable(sample.target, self.loss_))
@@ -136,6 +160,15 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
         """The formula's value in each row; NaN for a level that no training row had."""
         table = self._read(X)
         return evaluate(self.formula_, table) + np.zeros(len(table))
+
+    def _explore(self, pool: Pool, seed: int) -> None:
+        if self.engine == "pysr":
+            self._pysr().explore(pool, seed)
+        else:
+            discovery.explore(pool, discovery.EFFORTS[self.effort], seed)
+
+    def _pysr(self) -> Engine:
+        return Engine(self.pysr_options or {}, self.effort, self.progress)
 
     def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[pd.DataFrame, pd.Series]:
         table = self._learn_columns(X)
@@ -174,7 +207,9 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
         plain = discovery.seeded_pool(positive, rules, given)
         if discovery.likelier_in_logs(logged, plain):
             return logged
-        return plain if len(positive) == len(sample) else discovery.seeded_pool(sample, rules, given)
+        return (
+            plain if len(positive) == len(sample) else discovery.seeded_pool(sample, rules, given)
+        )
 
 
 def _thinned(sample: Sample, rng: np.random.Generator) -> Sample:

@@ -1,0 +1,97 @@
+"""The script that runs PySR, under any Python that has it. It needs nothing of symcorr.
+
+``python worker.py`` prints PySR's version, or fails. ``python worker.py FOLDER`` answers each
+pickled ``(X, y, options)`` on its input with a line of JSON, until the input ends.
+"""
+
+from __future__ import annotations
+
+import inspect
+import json
+import os
+import pickle
+import shutil
+import sys
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, BinaryIO
+
+#: What PySR called these options before its version 1.
+OLD_NAMES = {
+    "elementwise_loss": "loss",
+    "loss_function": "full_objective",
+    "ncycles_per_iteration": "ncyclesperiteration",
+}
+_OLD_PARALLELISM = {
+    "serial": {"procs": 0, "multithreading": False},
+    "multithreading": {"multithreading": True},
+    "multiprocessing": {"multithreading": False},
+}
+
+
+def spelled(options: dict[str, Any], accepted: Collection[str]) -> dict[str, Any]:
+    """The options as they are written for the PySR that has the ``accepted`` keywords."""
+    if "parallelism" in accepted:
+        return options
+    old = {OLD_NAMES.get(name, name): value for name, value in options.items()}
+    return {**_OLD_PARALLELISM.get(old.pop("parallelism", None), {}), **old}
+
+
+def search(X: list[list[float]], y: list[float], options: dict[str, Any]) -> dict[str, Any]:
+    """PySR's front as text, the place of its own choice, and the CPU seconds that it took."""
+    from pysr import PySRRegressor  # isort: skip  (Julia must load before other libraries.)
+
+    import numpy as np
+    import sympy
+
+    # PySR wants a SymPy function for each of the user's operators; the caller knows their meaning.
+    names = options.get("extra_sympy_mappings", ())
+    options = {**options, "extra_sympy_mappings": {name: sympy.Function(name) for name in names}}
+    start = time.process_time()
+    model = PySRRegressor(**spelled(options, inspect.signature(PySRRegressor).parameters))
+    equations = model.fit(np.array(X), np.array(y)).equations_["equation"].tolist()
+    chosen = equations.index(model.get_best()["equation"])
+    return {"equations": equations, "chosen": chosen, "seconds": time.process_time() - start}
+
+
+def serve(requests: BinaryIO, replies: BinaryIO) -> None:
+    """Answer until the caller goes away. A search that fails leaves Julia ready for the next."""
+    with suppress(EOFError, OSError):
+        while True:
+            request = pickle.load(requests)
+            try:
+                reply = search(*request)
+            except Exception as error:
+                refused = isinstance(error, (TypeError, ValueError, NotImplementedError))
+                reply = {"error": str(error) or repr(error), "refused": refused}
+            replies.write(json.dumps(reply).encode() + b"\n")
+            replies.flush()
+
+
+def _private_pipes() -> tuple[BinaryIO, BinaryIO]:
+    """The standard streams, out of reach of Julia, which prints to one and watches the other."""
+    pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    return pipes
+
+
+def _find_bundled_julia() -> None:
+    """Do what activating the environment would, if it is conda's with Julia's packages inside."""
+    prefix = Path(sys.prefix)
+    depots = [prefix / "share" / "julia", prefix / "share" / "pysr" / "depot"]
+    if depots[-1].is_dir():
+        os.environ["PATH"] = os.pathsep.join([str(prefix / "bin"), *os.get_exec_path()])
+        os.environ["JULIA_DEPOT_PATH"] = os.pathsep.join([*map(str, depots), ""])
+
+
+if __name__ == "__main__":
+    if len(sys.argv) == 1:
+        print(version("pysr"))
+    else:
+        _find_bundled_julia()
+        serve(*_private_pipes())
+        shutil.rmtree(sys.argv[1], ignore_errors=True)

@@ -1,0 +1,173 @@
+"""Real searches by PySR. They share one Julia, in this order, until the last ones end it."""
+
+import _thread
+import signal
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+
+import symcorr
+from symcorr.expression.tree import Lookup, walk
+from symcorr.search.pysr.process import require_pysr, stop_worker
+
+pytestmark = pytest.mark.xdist_group("pysr")
+
+
+@pytest.fixture(scope="module")
+def scratch(tmp_path_factory):
+    """The working folder, which also takes all temporary files."""
+    folder = tmp_path_factory.mktemp("pysr")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tempfile, "tempdir", str(folder))
+        patch.chdir(folder)
+        yield folder
+        stop_worker()
+
+
+@pytest.fixture(scope="module")
+def fit(scratch):
+    try:
+        version = require_pysr()
+    except symcorr.DataError as error:
+        pytest.skip(str(error))
+    # Julia compiles sooner for optimising less.
+    julia = {"julia_kwargs": {"optimize": 1}} if version.startswith("0.") else {}
+
+    def fit(table, *, pysr_options=(), **keywords):
+        keywords = {"cv": None, "effort": "quick", "catalogue": False} | keywords
+        options = julia | dict(pysr_options)
+        return symcorr.fit_expression(table, engine="pysr", pysr_options=options, **keywords)
+
+    return fit
+
+
+@pytest.fixture(scope="module")
+def coupons():
+    """A power of time and an exponential of E, under names that PySR would refuse."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"t (y)": np.geomspace(0.5, 20, 60), "E": rng.uniform(-1, 1, 60)})
+    table["S (no. 2)"] = rng.uniform(1, 10, 60)
+    table["loss (µm)"] = truth(table) * rng.lognormal(0, 0.03, 60)
+    return table
+
+
+def truth(table):
+    return 38 * table["t (y)"].to_numpy() ** 0.6 * np.exp(0.8 * table["E"].to_numpy())
+
+
+def workers():
+    children = (child for child in psutil.Process().children() if child.status() != "zombie")
+    return [child for child in children if any(w.endswith("worker.py") for w in child.cmdline())]
+
+
+@contextmanager
+def once(condition, action):
+    """Do the action from another thread as soon as the condition holds, unless the block ends."""
+    over = []
+
+    def watch():
+        while not over:
+            if condition():
+                return action()
+            time.sleep(0.02)
+        return None
+
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(watch)
+        try:
+            yield
+        finally:
+            over.append(True)
+
+
+def test_a_law_is_recovered_and_the_same_seed_finds_it_again(fit, coupons, capsys, tmp_path):
+    equation = fit(coupons, random_state=1, progress=True)
+    assert "Starting Julia" in capsys.readouterr().err
+    (worker,) = workers()
+    assert equation.predict(coupons) == pytest.approx(truth(coupons), rel=0.03)
+    assert set(equation.inputs) == {"t (y)", "E"}
+    assert equation.loss == "log"
+    assert "zero at t (y) = 0" in equation.physics
+    assert any(f"PySR {require_pysr()}" in note for note in equation.notes)
+
+    other = fit(coupons, random_state=2, cv=2, pysr_options={"max_evals": 40_000})
+    assert other.validation.rmse < other.validation.baseline_rmse / 2
+    again = fit(coupons, random_state=1)
+    assert again.alternatives[0].formula == equation.formula
+    assert [c.formula for c in again.alternatives] == [c.formula for c in equation.alternatives]
+    assert workers() == [worker]
+
+    equation.save(tmp_path / "law.json")
+    assert symcorr.load(tmp_path / "law.json").formula == equation.formula
+
+
+def test_a_category_comes_back_as_constants_and_a_required_input_stays(fit, coupons):
+    table = coupons.assign(coating=np.resize(["bare", "tape", "tar"], len(coupons)), E=0.0)
+    expected = truth(table) * table["coating"].map({"bare": 1, "tape": 0.5, "tar": 0.2}).to_numpy()
+    table["loss (µm)"] = expected * coupons["loss (µm)"] / truth(coupons)
+    equation = fit(table.drop(columns="E"), require="S (no. 2)")
+    assert any(isinstance(node, Lookup) for node in walk(equation.formula))
+    assert "S (no. 2)" in equation.inputs
+    assert equation.predict(table) == pytest.approx(expected, rel=0.05)
+
+
+def test_hubers_loss_resists_wild_rows(fit):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"a": rng.uniform(1, 5, 60), "b": rng.uniform(1, 5, 60)})
+    expected = (2 * table["a"] * table["b"]).to_numpy()
+    table["y"] = expected + rng.normal(0, 0.1, 60) + 200 * (np.arange(60) % 15 == 0)
+    equation = fit(table, target="y", loss="huber")
+    assert equation.predict(table) == pytest.approx(expected, rel=0.05)
+
+
+def test_pysrs_and_julias_objections_are_passed_on_and_julia_lives(fit, coupons):
+    with pytest.raises(symcorr.DataError, match=r"check pysr_options.*max_sise"):
+        fit(coupons, pysr_options={"max_sise": 9})
+    before = workers()
+    with pytest.raises(RuntimeError, match=r"(?s)PySR failed.*NoSuchLoss"):
+        fit(coupons, pysr_options={"elementwise_loss": "NoSuchLoss()"})
+    assert workers() == before
+
+
+def test_ctrl_c_keeps_the_front_so_far_and_leaves_nothing(fit, coupons, scratch):
+    def under_way():
+        return any(file.read_bytes().count(b"\n") > 3 for file in scratch.rglob("*.csv.b*"))
+
+    with once(under_way, _thread.interrupt_main):
+        equation = fit(coupons, effort="thorough", cv=5)
+    assert equation.cut_short
+    assert equation.validation is None
+    assert "t (y)" in equation.inputs
+    assert (workers(), list(scratch.iterdir())) == ([], [])
+
+
+def test_ctrl_c_while_julia_starts_leaves_nothing(fit, coupons, scratch):
+    stop_worker()
+    with once(workers, _thread.interrupt_main), pytest.raises(KeyboardInterrupt):
+        fit(coupons)
+    assert (workers(), list(scratch.iterdir())) == ([], [])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux to see that Julia has loaded")
+def test_a_crash_carries_julias_last_lines(fit, coupons, scratch):
+    def julia_is_up():
+        return any("sys.so" in part.path for w in workers() for part in w.memory_maps())
+
+    def crash():
+        (worker,) = workers()
+        until = worker.cpu_times().user + 1
+        while worker.cpu_times().user < until:
+            time.sleep(0.05)
+        worker.send_signal(signal.SIGABRT)
+
+    stop_worker()
+    with once(julia_is_up, crash), pytest.raises(RuntimeError, match=r"(?s)died.*Allocations"):
+        fit(coupons)
+    assert (workers(), list(scratch.iterdir())) == ([], [])
