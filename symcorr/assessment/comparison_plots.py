@@ -38,7 +38,7 @@ def errors(comparison: Comparison, ax: Axes | None) -> Axes:
         if (at := np.flatnonzero(rows & (table["rmse"] <= edge))).size:
             shown = table.iloc[at].fillna({"stderr": 0})
             ax.errorbar(shown["rmse"], at, None, shown["stderr"], marker, color=colour, label=label)
-    for line in np.flatnonzero(table["rmse"] > edge):
+    for line in np.flatnonzero(table["rmse"] > edge).tolist():
         text = f"{number(table['rmse'].iloc[line])} →"
         ax.text(1, line, text, transform=ax.get_yaxis_transform(), ha="right", va="center")
     ax.axvline(table["rmse"].iloc[0], color="0.75", linewidth=0.8, zorder=0)
@@ -54,7 +54,7 @@ def bars(comparison: Comparison, ax: Axes | None) -> Axes:
     ax = together.grouped_bars(_relative(comparison), ax)
     ax.axhline(100, color="0.2", linewidth=0.8, linestyle="--")
     ax.set_ylim(0, min(ax.get_ylim()[1], 100 * _WORST_SHOWN))
-    cut = "; the tallest bars run off the scale" * (ax.dataLim.y1 > 100 * _WORST_SHOWN)
+    cut = "; the tallest bars run off the scale" * bool(ax.dataLim.y1 > 100 * _WORST_SHOWN)
     ax.set(ylabel="Held-out error (% of the mean's)", title=f"Lower is better{cut}")
     return ax
 

@@ -46,7 +46,7 @@ def movements(subject: Subject) -> pd.DataFrame:
     here = subject.predict(subject.background)
     scale = np.abs(here - here.mean()).mean() or 1.0
     found = pd.DataFrame({"rise": np.nan, "fall": np.nan, "direction": "category"}, subject.names)
-    for column in np.flatnonzero(~subject.category):
+    for column in np.flatnonzero(~subject.category).tolist():
         levels, at = np.unique(subject.background[:, column], return_inverse=True)
         stride = -(-len(levels) // 4)
         below, above = subject.moved(column, levels.take([at - stride, at + stride], mode="clip"))

@@ -136,7 +136,11 @@ def _affordable(predictor: Predictor) -> int:
     model = predictor.model
     if isinstance(model, Equation) and model.inputs == list(model.used):
         return 2**20
-    return 2**16 if inspect.isfunction(model) else 2**12
+    if not inspect.isfunction(model):
+        return 2**12
+    used = inspect.getclosurevars(model)
+    wraps_a_model = any(hasattr(x, "predict") for x in {**used.globals, **used.nonlocals}.values())
+    return 2**12 if wraps_a_model else 2**18
 
 
 def _assembled(

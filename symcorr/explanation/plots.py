@@ -97,7 +97,7 @@ def beeswarm(explanation: Explanation, ax: Axes | None, most: int = MOST) -> Axe
         grey = " (grey: a category)" * bool((explanation.direction[names] == "category").any())
         scale = ax.figure.colorbar(swarm, ax=ax, aspect=35, label=f"Value of the input{grey}")
         scale.set_ticks([0, 1], labels=["low", "high"])
-        scale.outline.set_visible(False)  # type: ignore[operator]
+        scale.outline.set_visible(False)
     return ax
 
 
@@ -127,8 +127,8 @@ def waterfall(
     for line, step, right in zip(lines, steps.values(), rights, strict=True):
         text = signed(round(step, 2 - int(np.floor(np.log10(reach)))))
         ax.annotate(text, (right, line), (4, 0), textcoords="offset points", va="center")
-    for label in ax.get_yticklabels()[:: len(steps) + 1]:
-        label.set_fontweight("bold")
+    for tick in ax.get_yticklabels()[:: len(steps) + 1]:
+        tick.set_fontweight("bold")
     ax.set_xlim(levels.min() - 0.05 * reach, levels.max() + 0.18 * reach)
     ax.set_xlabel(f"Predicted {axis_label(explanation.target)}")
     label = plain(str(explanation.data.index[position]))

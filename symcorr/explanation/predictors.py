@@ -127,14 +127,15 @@ def _foreign(
                 failures.append((chosen, error))
             else:
                 return found
-    chosen, error = failures[0]
-    if isinstance(error, DataError):
-        raise error
+    chosen, cause = failures[0]
+    if isinstance(cause, DataError):
+        raise cause
+    reason = str(cause).strip().partition("\n")[0]
     raise DataError(
         f"The model cannot predict from the columns {listing(map(repr, chosen), most=30)} "
-        f"({type(error).__name__}: {str(error).strip().partition(chr(10))[0]}). Check that it is "
+        f"({type(cause).__name__}: {reason}). Check that it is "
         "fitted, and name its columns, in order, with inputs=."
-    ) from error
+    ) from cause
 
 
 def _declared_inputs(model: Any) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from symcorr.explanation.subject import Findings, Subject
 
-_MOST_FOR_EXACT = 2**15  # predictions a row
+_ALWAYS_EXACT = 2**14  # predictions a row, below which sampling would save little
 _FEWEST_BACKGROUND_ROWS = 8
 _TOLERANCE = 0.0015  # the standard error at which sampling stops, over the predictions' spread
 _MOST_WALKS_AT_ONCE = 16
@@ -22,16 +22,11 @@ def shapley_values(subject: Subject, samples: int, seed: int) -> Findings:
     errors = np.zeros_like(subject.rows)
     if (values := _by_trees(subject, background)) is not None:
         how = "exact, from the trees"
-    elif 2**count == least_cost or len(background) * 2**count <= min(samples, _MOST_FOR_EXACT):
-        values, how = _by_coalitions(subject, background), "exact"
+    elif 2**count == least_cost or len(background) * 2**count <= min(samples, _ALWAYS_EXACT):
+        values, how = _by_coalitions(subject, subject.rows, background), "exact"
     else:
-        tolerance = _TOLERANCE * predictions.std()
-        most = samples // (2 * count * len(background))
-        estimates = [
-            _by_walks(subject, row, background, (tolerance, most), seed)
-            for row in subject.each_row()
-        ]
-        (values, errors), how = np.swapaxes(estimates, 0, 1), "sampled"
+        values, errors = _by_sampling(subject, background, samples, seed)
+        how = "sampled" if errors.any() else "exact"
     return Findings(
         importance=np.abs(values).mean(axis=0),
         spread=np.sqrt(np.mean(errors**2, axis=0)),
@@ -78,7 +73,7 @@ def _by_trees(subject: Subject, background: np.ndarray) -> np.ndarray | None:
     return np.array(found)
 
 
-def _by_coalitions(subject: Subject, background: np.ndarray) -> np.ndarray:
+def _by_coalitions(subject: Subject, rows: np.ndarray, background: np.ndarray) -> np.ndarray:
     """Every coalition, weighed by the kernel explainer, which then draws no random number.
 
     It is shown on/off switches rather than the table, since it takes values within 1e-8 of each
@@ -88,19 +83,32 @@ def _by_coalitions(subject: Subject, background: np.ndarray) -> np.ndarray:
 
     count = len(subject.names)
     bits = 2 ** np.arange(count)
-    kept = (np.arange(2**count)[:, None, None] & bits) > 0
-    worth = np.transpose(
-        [
-            subject.predict(np.where(kept, row, background)).mean(axis=1)
-            for row in subject.each_row()
-        ]
-    )
+    # Inputs come first in memory, so that each column of the model's table is one plain copy.
+    kept = (bits[:, None, None] & np.arange(2**count)[:, None]) > 0
+    others = np.ascontiguousarray(background.T)[:, None, :]
+    mixes = (np.where(kept, row[:, None, None], others) for row in subject.each_row(rows))
+    worth = np.transpose([subject.predict(np.moveaxis(mix, 0, -1)).mean(axis=1) for mix in mixes])
     scale = np.ptp(worth) or 1.0  # It also rounds values below 1e-10 to zero.
     explainer = shap.KernelExplainer(
         lambda switches: worth[switches.astype(int) @ bits] / scale, np.zeros((1, count))
     )
     values = explainer.shap_values(np.ones(count), nsamples=2**count, l1_reg=0, silent=True)
     return scale * values.reshape(count, -1).T
+
+
+def _by_sampling(
+    subject: Subject, background: np.ndarray, samples: int, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Values and standard errors. Rows that converge slowly are made exact, if affordable."""
+    count, tolerance = len(subject.names), _TOLERANCE * subject.predict(background).std()
+    exact_cost = len(background) * 2**count
+    budget = exact_cost // 4 if exact_cost <= samples else samples
+    stop = (tolerance, budget // (2 * count * len(background)))
+    found = [_by_walks(subject, row, background, stop, seed) for row in subject.each_row()]
+    values, errors = np.swapaxes(found, 0, 1)
+    if exact_cost <= samples and (slow := errors.max(axis=1) > tolerance).any():
+        values[slow], errors[slow] = _by_coalitions(subject, subject.rows[slow], background), 0
+    return values, errors
 
 
 def _by_walks(
@@ -113,7 +121,8 @@ def _by_walks(
     """
     tolerance, most = stop
     generator = np.random.default_rng(seed)
-    gains = _walk(subject, row, background, 2, generator)
+    # Two walks can understate the error, so more come first where they are cheap.
+    gains = _walk(subject, row, background, min(max(most // 4, 2), 8), generator)
     while True:
         error = np.sqrt(gains.var(axis=0, ddof=1).mean(axis=0) / gains[..., 0].size)
         more = min(len(gains), most - len(gains), _MOST_WALKS_AT_ONCE)

@@ -99,9 +99,9 @@ class Subject:
             ]
         )
 
-    def each_row(self) -> Iterator[np.ndarray]:
-        """Go through the rows behind a progress bar."""
-        return self._counted("Explaining rows", self.rows)
+    def each_row(self, rows: np.ndarray | None = None) -> Iterator[np.ndarray]:
+        """Go through the rows, or some of them, behind a progress bar."""
+        return self._counted("Explaining rows", self.rows if rows is None else rows)
 
     def each_column(self, task: str) -> Iterator[int]:
         """Go through the inputs' positions behind a progress bar."""

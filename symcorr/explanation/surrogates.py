@@ -89,7 +89,7 @@ class _Moves:
         per_span = np.divide(1, span, out=np.zeros(len(row)), where=span > 0)
         weights, fit = _surrogate((near - row) * per_span, self.subject.predict(near))
         slopes = np.where(span > 0, weights * per_span, np.nan)
-        for column in np.flatnonzero(self.subject.discrete & ~self.subject.category):
+        for column in np.flatnonzero(self.subject.discrete & ~self.subject.category).tolist():
             slopes[column] = self._step_slope(row, column)
         return slopes, fit
 

@@ -54,7 +54,7 @@ class _Linear(_FormulaRegressor):
         ends = np.cumsum([block.shape[1] for block in blocks])[:-1]
         weights = dict(zip(X, np.split(line.coef_ / scale, ends), strict=True))
         terms = [_term(X[name], each) for name, each in weights.items() if name != power]
-        self.formula_ = reduce(Node.__add__, terms, Constant(float(line.intercept_)))
+        self.formula_ = reduce(Node.__add__, [Constant(float(line.intercept_)), *terms])
         if logged:
             self.formula_ = call("exp", self.formula_)
         if power:

@@ -56,6 +56,14 @@ def test_on_noise_it_is_the_mean(coupons):
     assert found.recommended == "mean" and "No model is measurably better" in found.summary()
 
 
+def test_the_mean_alone_can_be_shown(coupons):
+    found = compare(coupons, models=[], **QUICK)
+    for kind in ("errors", "bars", "radar", "importance"):
+        found.plot(kind).figure.canvas.draw()
+    pyplot.close("all")
+    assert list(found.table.index) == ["mean"]
+
+
 def test_a_contradiction_in_the_recommended_model_is_spelt_out(coupons):
     found = compare(coupons, models=["log-linear"], expected={"RH": "-"}, **QUICK)
     assert "it contradicts on RH" in found.summary()
@@ -81,9 +89,13 @@ def test_ctrl_c_keeps_the_models_that_finished(coupons, monkeypatch):
     assert "Cut short before forest, boosting" in found.summary()
 
 
-def test_another_joblib_back_end_gives_the_same_table(result, coupons):
-    with parallel_config(backend="threading"):
-        found = compare(coupons, models=["log-linear"], cv=3, n_jobs=2)
+def test_a_dask_cluster_gives_the_same_table(result, coupons):
+    distributed = pytest.importorskip("distributed")
+    size = {"processes": False, "n_workers": 1, "threads_per_worker": 2}
+    place = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.Client(**size, **place) as client, parallel_config(backend="dask"):
+        found = compare(coupons, models=["log-linear"], cv=3)
+        assert client.cluster.workers[0].state.executed_count > 0
     assert found.table["rmse"].equals(result.table["rmse"][found.table.index])
 
 

@@ -4,6 +4,8 @@ import pytest
 import symcorr
 from symcorr.explanation.interpolation import with_quick_ph
 from symcorr.explanation.predictors import predictor_of
+from symcorr.expression.tree import Variable
+from symcorr.table.columns import Column
 
 
 @pytest.fixture(scope="module")
@@ -26,8 +28,15 @@ def test_descriptors_are_traced_back_to_the_users_columns(model, tests):
     assert found.target.name == "P(pitting = yes)" and "is interpolated" in found.summary()
 
 
-def test_the_stand_in_predicts_as_the_chemistry_does_between_the_rows(model, tests):
-    quick, _ = with_quick_ph(predictor_of(model, tests, None, None), tests, tests)
-    mixed = tests[model.inputs].apply(np.random.default_rng(5).permutation).astype(float)
-    errors = np.abs(quick.compute(mixed) - model.compute(mixed))
-    assert errors.mean() < 0.005 and errors.max() < 0.1
+def test_the_stand_in_gives_the_chemistrys_ph_between_the_rows(model, tests):
+    ph = symcorr.Equation(
+        formula=Variable("in-situ pH"),
+        target_column=Column("y"),
+        offered=model.offered,
+        descriptors=model.descriptors,
+    )
+    quick, _ = with_quick_ph(predictor_of(ph, tests, None, None), tests, tests)
+    real = ph.features(tests)[ph.inputs]
+    assert quick.compute(real) == pytest.approx(ph.compute(real), abs=1e-6)
+    mixed = real.apply(np.random.default_rng(5).permutation)
+    assert 0 < np.sqrt(np.mean((quick.compute(mixed) - ph.compute(mixed)) ** 2)) < 0.02

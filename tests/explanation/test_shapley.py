@@ -48,15 +48,28 @@ def test_few_inputs_are_exact(uniform, equation):
     assert not found.spread.any()
 
 
-def test_sampled_values_are_within_one_percent_of_the_spread(uniform, equation):
+@pytest.mark.parametrize(("samples", "share"), [(None, 0.005), (30_000, 0.03)])
+def test_sampled_values_are_close_to_the_definition(uniform, equation, samples, share):
     table = uniform("abcdefg", rows=300)
     model = equation("(a+0.1)^0.6 * exp(2*b) * (1+5*c)^0.5 * exp(-d*e) / (0.3+f) * (1+g)", table)
     rows = table.iloc[np.argsort(model.predict(table))[[0, 150, -2, -1]]]
-    found = explain(model, rows, background=table)
-    assert "sampled" in found.summary()
+    found = explain(model, rows, background=table, samples=samples)
+    assert found.spread.any() or samples is None
     error = found.contributions - by_definition(model.predict, rows, table)
-    assert np.abs(error.to_numpy()).max() < 0.01 * model.predict(table).std()
+    assert np.abs(error.to_numpy()).max() < share * model.predict(table).std()
     assert found.remainder.abs().max() < 1e-12
+
+
+def test_a_function_that_wraps_a_model_gets_a_models_budget(uniform):
+    table, sizes = uniform("abcdefghij", rows=40), []
+    forest = RandomForestRegressor(2, random_state=0).fit(table, table.prod(axis=1))
+
+    def wrapped(d):
+        sizes.append(len(d))
+        return forest.predict(d)
+
+    explain(wrapped, table.head(3), background=table)
+    assert sum(sizes) < 4 * 4096
 
 
 def test_fifteen_real_effects_are_all_reported(uniform):
