@@ -1,6 +1,6 @@
 """The network on five real tables, what each of its parts adds, and how much input order matters.
 
-About four minutes on one core.
+About five minutes on one core.
 """
 
 from dataclasses import replace
