@@ -46,7 +46,8 @@ symcorr.plot_explanations(explanations, "bars")
 symcorr.plot_explanations(explanations, "radar")
 
 # %%
-# The physics check holds each direction against what corrosion science expects in soil.
+# The physics check holds each direction against what corrosion science expects in soil. A model
+# that goes both ways with an input, and notably the wrong way, contradicts it too.
 checks = pd.DataFrame({name: each.physics["verdict"] for name, each in explanations.items()})
 print(checks.to_string())
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 DIRECTIONS = {"+": "raises", "-": "lowers", "mixed": "mixed", "flat": "no effect", "category": ""}
 
 _MINOR = 0.03  # the share of importance below which an input goes unmentioned
+_EVEN = 1.25  # the ratio within which attention weights are all alike
 _POOR_FIT = 0.5
 _POOR_AGREEMENT = 0.7
 
@@ -76,10 +77,15 @@ def of_row(explanation: Explanation, position: int) -> list[str]:
 def _attention(explanation: Explanation) -> list[str]:
     if explanation.attention is None:
         return []
-    weights = explanation.attention.mean().nlargest(3)
-    looks = _joined(f"{name} ({percent(weight)})" for name, weight in weights.items())
+    weights = explanation.attention.mean()
+    most = _joined(f"{name} ({percent(weight)})" for name, weight in weights.nlargest(3).items())
+    looks = (
+        "almost evenly to all inputs"
+        if weights.max() < _EVEN * weights.min()
+        else f"most to {most}"
+    )
     return [
-        f"The network attends most to {looks}. Attention is not importance, which is "
+        f"The network attends {looks}. Attention is not importance, which is "
         "measured here from the inputs' effects."
     ]
 
@@ -130,7 +136,7 @@ def _physics(explanation: Explanation) -> list[str]:
 def _trust(explanation: Explanation) -> list[str]:
     lines = []
     if len(explanation.importance) > 1:
-        agreement = explanation.agreement
+        agreement = explanation.agreement.drop("attention", errors="ignore")
         figures = _joined(f"{percent(share)} with {other}" for other, share in agreement.items())
         doubt = ": do not rely on the ranking" * bool(agreement.min() < _POOR_AGREEMENT)
         lines.append(f"Across methods, the shares of importance agree {figures}{doubt}.")
