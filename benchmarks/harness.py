@@ -3,12 +3,12 @@
 import time
 from pathlib import Path
 
-from joblib import Memory
+import joblib
 
 RESULTS = Path(__file__).parents[1] / "docs" / "results"
 
 #: Decorates one run, so that a stopped benchmark resumes. Delete the folder to start anew.
-resumable = Memory(Path(__file__).parent / ".runs", verbose=0).cache
+resumable = joblib.Memory(Path(__file__).parent / ".runs", verbose=0).cache
 
 
 def timed(function, *args, **kwargs):
@@ -29,3 +29,9 @@ def write_plot(name, figure):
     """Keep a figure for the manual."""
     RESULTS.mkdir(exist_ok=True)
     figure.savefig(RESULTS / f"{name}.png", dpi=110, bbox_inches="tight")
+
+
+def search_version():
+    """A hash of the search's source. As an argument, it keeps stale runs from being resumed."""
+    folder = Path(__file__).parents[1] / "symcorr" / "search" / "symbolic"
+    return joblib.hash([path.read_bytes() for path in sorted(folder.glob("*.py"))])

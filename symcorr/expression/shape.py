@@ -36,7 +36,7 @@ def is_zero(formula: Node, domain: Domain) -> bool:
 
 
 def is_monotone(formula: Node, domain: Domain, column: str, rising: bool = True) -> bool:
-    """Whether a finite formula never falls as the column grows, or if not ``rising``, never rises."""
+    """Whether a finite formula never falls as the column grows; if not ``rising``, never rises."""
     if column not in columns_of(formula):
         return True
     if any(_jumps(node, column) for node in walk(formula)):

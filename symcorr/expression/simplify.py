@@ -12,7 +12,7 @@ from math import inf
 import numpy as np
 
 from symcorr.expression.operators import OPERATORS
-from symcorr.expression.tree import Call, Constant, Lookup, Node, Number
+from symcorr.expression.tree import Call, Constant, Lookup, Node, Number, Variable
 
 Scalar = Number | Constant
 ONE, MINUS_ONE, HALF = Number(1.0), Number(-1.0), Number(0.5)
@@ -61,13 +61,15 @@ def terms(formula: Node) -> list[Node]:
 
 
 def factors(formula: Node) -> list[Node]:
-    """The parts that multiply to the formula. The exponential of a sum gives one for each term."""
+    """The parts that multiply to the formula. An exponent that is a sum gives one a term."""
     if isinstance(formula, Call):
         first = formula.args[0]
         if formula.operator == "mul":
             return factors(first) + factors(formula.args[1])
         if formula.operator == "exp":
             return [Call("exp", (term,)) for term in terms(first)]
+        if formula.operator == "pow" and is_sum(formula.args[1]) and isinstance(first, Variable):
+            return [Call("pow", (first, term)) for term in terms(formula.args[1])]
         if formula.operator == "div":
             above = [] if first == ONE else factors(first)
             return above + [_reciprocal(factor) for factor in factors(formula.args[1])]
@@ -133,6 +135,7 @@ def product(parts: Iterable[Node]) -> Node:
     if scale == Number(0.0):
         return scale
     kept = [power for power in powers.values() if power[1] != Number(0.0)]
+    kept = _with_joined_exponents(kept)
     if exponents and (exponent_sum := total(exponents)) != Number(0.0):
         kept.append((Call("exp", (exponent_sum,)), ONE))
     if len(kept) == 1 and kept[0][1] == ONE and _distributes(scale, kept[0][0]):
@@ -236,6 +239,20 @@ def _logarithm(argument: Node) -> Node:
         else:
             inside.append(factor)
     return total([*outside, Call("log", (product(inside),))] if inside else outside)
+
+
+def _with_joined_exponents(powers: list[tuple[Node, Scalar]]) -> list[tuple[Node, Scalar]]:
+    """Write x^a · x^(b y) as x^(a + b y)."""
+    for index, (base, exponent) in enumerate(powers):
+        if isinstance(base, Call) and base.operator == "pow" and exponent == ONE:
+            root, others = base.args[0], powers[:index] + powers[index + 1 :]
+            for place, (other, power) in enumerate(others):
+                nested = isinstance(other, Call) and other.operator == "pow" and power == ONE
+                pair = other.args if isinstance(other, Call) and nested else (other, power)
+                if isinstance(root, Variable) and pair[0] == root:
+                    others[place] = Call("pow", (root, total([base.args[1], pair[1]]))), ONE
+                    return _with_joined_exponents(others)
+    return powers
 
 
 def _distributes(scale: Node, base: Node) -> bool:

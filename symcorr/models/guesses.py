@@ -30,7 +30,9 @@ def over_columns(guess: Node, inputs: Mapping[str, Column]) -> Node:
             return leaf
         if leaf.column not in headers:
             folded = [name.casefold() for name in unused]
-            if isinstance(leaf, Lookup) or get_close_matches(leaf.column.casefold(), folded, 1, 0.8):
+            if isinstance(leaf, Lookup) or get_close_matches(
+                leaf.column.casefold(), folded, 1, 0.8
+            ):
                 raise unknown("column in a guess", leaf.column, inputs)
             return Constant(1.0)
         column = inputs[headers[leaf.column]]

@@ -39,9 +39,7 @@ def _minimise(formula: Node, sample: Sample, bounds: tuple[Any, Any]) -> Node:
 
     def jacobian(scaled: np.ndarray) -> np.ndarray:
         plain, slopes = sample.linearise(with_values(formula, scaled * scale))
-        return np.nan_to_num(
-            slopes * sample.soften(plain)[1][:, None] * scale / unit
-        )
+        return np.nan_to_num(slopes * sample.soften(plain)[1][:, None] * scale / unit)
 
     with np.errstate(all="ignore"):
         result = least_squares(

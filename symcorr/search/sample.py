@@ -190,7 +190,9 @@ class Sample(Points):
         """
         if parts is None:
             parts = np.tile([0, len(self)], (len(tapes.spans), 1))
-        starts, counts = (each[(self.counts > 1) & (shared > 0)] for each in (self.starts, self.counts))
+        starts, counts = (
+            each[(self.counts > 1) & (shared > 0)] for each in (self.starts, self.counts)
+        )
         pull = (1 - (1 + counts * shared / (1 - shared)) ** -0.5) / counts
         sites = np.column_stack([starts, starts + counts])
         goal = kernel().Goal(self.response, self.loss == "log", self.huber, sites, pull)

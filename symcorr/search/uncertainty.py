@@ -125,7 +125,8 @@ def _errors(
     if 1 < len(sample.counts) < rows:
         between, dof = _sandwich(residuals, basis, weights, sample.starts)
         variance = np.maximum(variance, between)
-    return np.sqrt(variance) / lengths, dof
+    with np.errstate(over="ignore"):
+        return np.sqrt(variance) / lengths, dof
 
 
 def _sandwich(

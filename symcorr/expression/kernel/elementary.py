@@ -23,8 +23,7 @@ _EXP_SERIES = tuple(1 / math.factorial(k) for k in range(12, -1, -1))
 _ATANH_SERIES = tuple(2 / k for k in range(19, 0, -2))
 
 
-@intrinsic
-def _recast(context: Any, value: Any) -> Any:
+def _bitcast(context: Any, value: Any) -> Any:
     """The bits of a float as an integer, or of an integer as a float."""
     other = types.int64 if value == types.float64 else types.float64
 
@@ -32,6 +31,9 @@ def _recast(context: Any, value: Any) -> Any:
         return builder.bitcast(args[0], context.get_value_type(other))
 
     return other(value), generate
+
+
+_recast: Any = intrinsic(_bitcast)
 
 
 @inline

@@ -15,7 +15,7 @@ Array = np.ndarray
 
 @jit
 def load(
-    nodes: Array, numbers: Array, data: Array, first: int, n: int, work: Array, varies: Array
+    nodes: Array, numbers: Array, data: Array, first: np.int64, n: int, work: Array, varies: Array
 ) -> None:
     """Mark the nodes that vary with the constants, and fill the leaves that do not."""
     for j in range(len(nodes)):
@@ -32,7 +32,9 @@ def load(
 
 
 @jit
-def forward(nodes: Array, values: Array, n: int, work: Array, varies: Array, fresh: bool) -> None:
+def forward(
+    nodes: Array, values: Array, n: int, work: Array, varies: Array, fresh: np.bool_
+) -> None:
     """Compute the nodes that vary with the constants, or all of them on a freshly loaded tape."""
     for j in range(len(nodes)):
         code, a, b = nodes[j, 0], nodes[j, 1], nodes[j, 2]

@@ -9,7 +9,8 @@ from symcorr.expression.kernel.elementary import jit, log
 from symcorr.expression.kernel.interpreter import Array, backward, forward
 from symcorr.expression.kernel.tape import CODES, CONSTANT, LOOKUP
 
-ADD, SUB, NEG, MUL, DIV, POW, EXP = map(CODES.get, "add sub neg mul div pow exp".split())
+ADD, SUB, NEG = CODES["add"], CODES["sub"], CODES["neg"]
+MUL, DIV, POW, EXP = CODES["mul"], CODES["div"], CODES["pow"], CODES["exp"]
 
 
 class Goal(NamedTuple):

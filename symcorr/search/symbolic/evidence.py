@@ -13,7 +13,7 @@ from symcorr.expression.tree import Call, Constant, Lookup, Node
 from symcorr.search.sample import Sample
 
 # The shares of the error's variance that a site's rows may have in common.
-_CORRELATIONS = np.array([0.0, 0.1, 0.25, 0.4, 0.55, 0.7, 0.8, 0.9, 0.95])
+_CORRELATIONS = np.array([0.0, 0.1, 0.25, 0.4, 0.55, 0.7, 0.8, 0.9, 0.95, 0.98, 0.993, 0.999])
 # A site's rows share more than an offset (a slope, a method), so m count as m to this power.
 _ROW_EXPONENT = 0.7
 # What a constant is expected to change the target by, as a share of the target's spread.

@@ -65,7 +65,7 @@ class _Breeder:
             for name, operator in OPERATORS.items()
         }
         # New material is whole factors and terms, at the scale of their inputs.
-        material = [Constant(1.0)] * len(pool.inputs)
+        material: list[Node] = [Constant(1.0)] * len(pool.inputs)
         for each in pool.inputs:
             material += each.terms[:1] * 4 + [factor.swinging(0.5) for factor in each.factors]
         self.pset = gp.PrimitiveSet("law", 0)
@@ -101,7 +101,11 @@ class _Breeder:
         operator = self.generator.choice(("mul", "div", "add", "add"))
         branch = self._branch(self.pset, object)
         if operator == "add":
-            branch = [self.primitives["mul"], _Leaf(Constant(self.generator.gauss(0, 0.3))), *branch]
+            branch = [
+                self.primitives["mul"],
+                _Leaf(Constant(self.generator.gauss(0, 0.3))),
+                *branch,
+            ]
         tree[span] = [self.primitives[operator], *tree[span], *branch]
         return tree
 

@@ -9,7 +9,7 @@ import numpy as np
 from symcorr.expression.simplify import product, raised, simplify
 from symcorr.expression.tree import Constant, Lookup, Node, Number, Variable, call, evaluate
 from symcorr.search.sample import Sample
-from symcorr.search.symbolic.physics import P, Physics
+from symcorr.search.symbolic.physics import Physics
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Input:
             self.ends = self.typical + self.spread * np.array([0.0, 1.0])
 
     def swing_of(self, formula: Node) -> float:
-        """The change in the logarithm of a function of this input, from its low values to its high."""
+        """The change in the logarithm of a function of this input, over its usual values."""
         with np.errstate(all="ignore"):
             low, high = np.log(np.abs(evaluate(formula, {self.name: self.ends}) * np.ones(2)))
             return float(high - low)
@@ -69,8 +69,8 @@ class Input:
             return [Factor(Lookup(self.name, self.levels, (1.0,) * len(self.levels)), 0.5, True)]
         made = []
         for elastic, forms in ((True, self._elastic()), (False, self._rigid())):
-            for formula, price, plain in forms:
-                if (formula := self._at_one(formula, elastic)) is not None:
+            for form, price, plain in forms:
+                if (formula := self._at_one(form, elastic)) is not None:
                     swing = self.swing_of(formula) if elastic else None
                     if swing is None or 0 < abs(swing) < np.inf:
                         made.append(Factor(formula, price, plain, swing))
@@ -99,7 +99,7 @@ class Input:
     def _elastic(self) -> Iterator[tuple[Node, float, bool]]:
         """Bases to raise to a fitted power, with their prices and whether they are plain."""
         x, middle, rate = self.x, Constant(self.typical), Constant(1 / self.spread)
-        yield call("exp", rate * x), P["exp"], True
+        yield call("exp", rate * x), 0.5, True
         if (offset := self.physics.absolute.get(self.name)) is not None:
             if self.natural:
                 yield call("exp", middle / x), 0.5, True
@@ -115,12 +115,14 @@ class Input:
             yield call("exp", middle / x), 2.0, False
             yield call("exp", relative ** Constant(0.5)), 3.0, False
             yield 1 - call("exp", -relative), 3.0, False
+            if low := self.physics.domain[self.name][0]:
+                yield x - Constant(low / 2), 1.5, False
         else:
             yield x + Constant(self.spread - self.physics.domain[self.name][0]), 2.5, False
         yield call("exp", (rate * (x - middle)) ** 2), 2.0, False
-        yield call("exp", rate * call("min", x, middle)), P["kink"], False
-        yield call("exp", rate * call("max", x, middle)), P["kink"], False
-        yield call("exp", rate * call("abs", x - middle)), P["kink"] + 1, False
+        yield call("exp", rate * call("min", x, middle)), 2.5, False
+        yield call("exp", rate * call("max", x, middle)), 2.5, False
+        yield call("exp", rate * call("abs", x - middle)), 3.5, False
 
     def _rigid(self) -> Iterator[tuple[Node, float, bool]]:
         x, middle = self.x, Constant(self.typical)
@@ -131,6 +133,7 @@ class Input:
             yield 1 / (1 + relative), 1.5, False
             yield x / (1 + relative), 1.5, False
             yield 1 - call("exp", -relative), 1.5, False
+            yield 1 - call("exp", -(relative ** Constant(1.0))), 2.0, False
             yield call("log", 1 + relative), 2.5, False
             yield 1 - Constant(0.3 / self.ends[1]) * x, 1.5, False
             for exponent in (1.0, -1.0):

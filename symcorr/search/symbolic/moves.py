@@ -111,9 +111,9 @@ class Moves:
         for sign in (1.0, -1.0):
             yield self._plus(ONE, sign * level)
             for each in self.used:
-                for factor in each.factors:
-                    if factor.plain or self.additive:
-                        yield self._plus(factor.swinging(1.0), sign * level)
+                for new in each.factors:
+                    if new.plain or self.additive:
+                        yield self._plus(new.swinging(1.0), sign * level)
 
     def coupled(self) -> Iterator[Node]:
         """With two inputs acting together, or an unused one entering by a rarer factor."""
@@ -137,10 +137,12 @@ class Moves:
                 base, exponent = as_power(factor)
                 if isinstance(exponent, Constant):
                     values = (exponent.value,) * len(category.levels)
-                    yield place.replacing(index, base ** Lookup(category.name, category.levels, values))
+                    yield place.replacing(
+                        index, base ** Lookup(category.name, category.levels, values)
+                    )
 
     def split(self) -> Iterator[Node]:
-        """With two mechanisms in place of one: side by side, or in series, where the slower rules."""
+        """With two mechanisms in place of one: side by side, or in series."""
         place = _Place(factors(self.formula), product)
         for pair in combinations_with_replacement(self.numeric, 2):
             owned = [self._owned(place, each) for each in pair]
@@ -159,6 +161,26 @@ class Moves:
                 for extra in ([], others) if others else ([],):
                     both = total([first, product([second, *extra])])
                     yield place.put([*rest, level, raised(both, Number(sign))])
+
+    def bent(self) -> Iterator[Node]:
+        """With the whole formula levelling off, or its terms adding in squares or in series."""
+        if not (level := self._value(self.formula)) or not self.used:
+            return
+        unit = product([Constant(1 / level), self.formula])
+        forms = [1 / (1 + 1 / unit), 1 - call("exp", -unit), call("log", 1 + unit)]
+        forms.append((1 + unit) ** Constant(1.0))
+        for power in (2.0, -1.0) if is_sum(self.formula) else ():
+            parts = [raised(term, Constant(power)) for term in terms(self.formula)]
+            yield product([Constant(1.0), raised(total(parts), Constant(1 / power))])
+        yield from (simplify(Constant(2 * level) * form) for form in forms)
+
+    def skeleton(self) -> Iterator[Node]:
+        """One power or exponential of each input: a start that has not yet patched over a sum."""
+        level = Constant(self._value(self.formula))
+        parts = [
+            each.factors[0].formula if each.levels else _basic(each, _NUDGE) for each in self.used
+        ]
+        yield product([level, *parts])
 
     def _regrouped(self) -> Iterator[Node]:
         """The same formula with a factor taken out of a bracket: x (1 + y) for x + x y."""
@@ -211,7 +233,9 @@ class Moves:
                 self._find_in_term(whole, index)
 
     def _find_in_term(self, whole: _Place, index: int) -> None:
-        place = _Place(factors(whole.parts[index]), lambda new: whole.replacing(index, product(new)))
+        place = _Place(
+            factors(whole.parts[index]), lambda new: whole.replacing(index, product(new))
+        )
         self.products.append(place)
         for spot, factor in enumerate(place.parts):
             base, exponent = as_power(factor)

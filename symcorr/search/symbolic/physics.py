@@ -1,7 +1,8 @@
-"""What a formula must obey over its whole domain: a quick screen for all, and proof for the few."""
+"""What a formula must obey over its domain: a quick screen for all, and proof for the few."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from math import inf
 
 import numpy as np
 
@@ -14,9 +15,10 @@ _PROBES = 24
 _LADDER = (0.0, 0.1, 0.5, 1.0)
 # A required input must move the prediction by at least this share of it, somewhere.
 _MATTERS = 1e-6
-_CLEAN_AIR = 4.0
-import os, json
-P = dict(shared=0.25, exp=0.5, kink=2.5, tau=0.15, temper=0.7, repeat=1.0, join=1.5, lever=1.0, rough=20.0, unknown=1.0, pair=3.0, against=2.0, agree=1.5, first=2.0, half=0.5) | json.loads(os.environ.get("P", "{}"))
+# Corrosion has stopped at this share of the least that was measured.
+_NEXT_TO_NOTHING = 0.1
+# Nats of surprise at a law that stops in clean air, and at an effect of unusual or usual sign.
+_CLEAN_AIR, _UNUSUAL, _USUAL = 4.0, 2.0, -1.5
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class Physics:
 
 
 class Screen:
-    """Tries the rules at a few points, corners of the domain among them, on many formulas at once."""
+    """Tries the rules on many formulas at once, at a few points that include corners."""
 
     def __init__(self, physics: Physics, sample: Sample) -> None:
         self.physics = physics
@@ -81,7 +83,9 @@ class Screen:
         blocks += [self._across(name, sample) for name in self.signs]
         columns = {name: np.concatenate([block[name] for block in blocks]) for name in base}
         self.points = Points(columns, sample.levels)
-        self.started = base[physics.clock] > 0 if physics.clock else np.ones(_PROBES, bool)
+        self.next_to_nothing = (
+            _NEXT_TO_NOTHING * sample.target.min() if physics.pollutants else -inf
+        )
 
     def __call__(self, tapes: Tapes) -> tuple[np.ndarray, np.ndarray]:
         """How many rules each formula breaks, and how many nats of surprise its behaviour is."""
@@ -95,9 +99,8 @@ class Screen:
             for place, column in enumerate(self.swept):
                 broken += self._broken_along(column, sweeps[:, place])
             effects = (values[:, end + 1 :: 2] - values[:, end::2]) * list(self.signs.values())
-        vanishes = (values[:, :_PROBES][:, self.started] == 0).any(axis=1)
-        surprise = P["against"] * (effects < 0).sum(axis=1) - P["agree"] * (effects > 0).sum(axis=1)
-        return broken, surprise + _CLEAN_AIR * (vanishes & bool(self.physics.pollutants))
+        surprise = _UNUSUAL * (effects < 0).sum(axis=1) + _USUAL * (effects > 0).sum(axis=1)
+        return broken, surprise + _CLEAN_AIR * (values[:, 0] <= self.next_to_nothing)
 
     def _broken_along(self, column: str, sweep: np.ndarray) -> np.ndarray:
         physics, broken = self.physics, np.zeros(len(sweep), int)
@@ -113,14 +116,15 @@ class Screen:
         return broken
 
     def _base(self, sample: Sample) -> dict[str, np.ndarray]:
-        """Points whose every coordinate is an end of the domain or a value from the rows."""
+        """A typical point in clean air, then mixtures of the domain's ends and the rows' values."""
         rng, base = np.random.default_rng(0), {}
         for name, column in sample.columns.items():
             base[name] = rng.choice(column, _PROBES)
             if name not in sample.levels:
                 low, high = self.physics.domain[name]
                 base[name] = np.choose(rng.integers(3, size=_PROBES), [low, high, base[name]])
-                base[name][:3] = low, high, low if name in self.physics.pollutants else high
+                clean = low if name in self.physics.pollutants else np.median(column)
+                base[name][:3] = clean, low, high
         return base
 
     def _across(self, column: str, sample: Sample) -> dict[str, np.ndarray]:

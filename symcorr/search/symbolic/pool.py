@@ -12,7 +12,7 @@ from symcorr.expression.tree import Node, with_values
 from symcorr.search.sample import Sample
 from symcorr.search.symbolic.evidence import Evidence
 from symcorr.search.symbolic.factors import Input
-from symcorr.search.symbolic.physics import P, Physics, Screen
+from symcorr.search.symbolic.physics import Physics, Screen
 from symcorr.search.symbolic.prices import Prices
 
 MAX_SIZE = 64
@@ -23,11 +23,16 @@ _STEPS, _TOLERANCE = 20, 1e-4
 _BROKEN_RULE = 1e9
 # Where a law explains little, the rest is unmeasured causes, not noise, and a flexible form can
 # chase them. So exotic structure costs this many times more where nothing is explained.
-_ROUGH_DATA = P["rough"]
+_ROUGH_DATA = 20.0
 # A form is fitted again from a parent this much better than the one it last started from.
 _BETTER_START = 5.0
 # A bend shows only in the curvature, so the data fix it to about this many fewer nats.
 _BEND = 2.0
+# A shift read off the data counts as this much of a constant.
+_SHIFT = 0.5
+# Candidates are fitted as if a site's rows shared this much of their error. Much more would lean
+# on differences within sites, which need not carry over to the next site.
+_SHARED = 0.25
 _BATCH_CELLS = 200_000
 
 
@@ -83,18 +88,18 @@ class Pool:
 
     def offer(self, formulas: Iterable[Node], parent: Candidate | None = None) -> list[Candidate]:
         """The candidates for these formulas, without those that cannot be fitted."""
-        forms, fresh = {}, []
+        forms, fresh = [], []
         for formula in formulas:
-            forms[formula.form] = None
+            forms.append(formula.form)
             tried = self.candidates.get(formula.form)
-            again = not (tried and parent) or parent.length < tried.origin - _BETTER_START
+            again = not tried or not parent or parent.length < tried.origin - _BETTER_START
             if again and formula.size <= self.max_size:
                 fresh.append(formula)
         batch = max(1, _BATCH_CELLS // len(self.sample))
         for first in range(0, len(fresh), batch):
             for candidate in self._fit(fresh[first : first + batch]):
                 self._keep(candidate, parent.length if parent else inf)
-        found = (self.candidates.get(form) for form in forms)
+        found = (self.candidates.get(form) for form in dict.fromkeys(forms))
         return [candidate for candidate in found if candidate and candidate.length < inf]
 
     def ranked(self, candidates: Iterable[Candidate] | None = None) -> Iterator[Candidate]:
@@ -132,7 +137,7 @@ class Pool:
     def _fit(self, formulas: list[Node]) -> Iterator[Candidate]:
         self.evaluations += len(formulas)
         tapes = self.sample.tapes(formulas)
-        self.sample.descend(tapes, _STEPS, _TOLERANCE, shared=P["shared"] * self.evidence.grouped)
+        self.sample.descend(tapes, _STEPS, _TOLERANCE, shared=_SHARED * self.evidence.grouped)
         verdict = self.evidence(self.sample.play(tapes), np.diff(tapes.spans[:, 2:]).ravel())
         measures = [each.tolist() for each in (*verdict, *self.screen(tapes))]
         for formula, values, misfit, per_constant, unexplained, broken, surprise in zip(
@@ -140,6 +145,6 @@ class Pool:
         ):
             price = self.prices(formula)
             complexity = price.total + price.exotic * (_ROUGH_DATA * unexplained) + surprise
-            complexity += per_constant * (len(values) + price.shifts * P["half"])
+            complexity += per_constant * (len(values) + price.shifts * _SHIFT)
             complexity -= price.bends * min(_BEND, max(0.0, per_constant - _BEND))
             yield Candidate(formula, values, misfit, complexity, broken)

@@ -9,21 +9,30 @@ from math import comb, inf, log
 from typing import NamedTuple
 
 from symcorr.expression.simplify import Scalar, as_power, factors, is_sum, terms
-from symcorr.expression.tree import Call, Constant, Lookup, Node, Number, Variable, columns_of, constants_of
+from symcorr.expression.tree import (
+    Call,
+    Constant,
+    Lookup,
+    Node,
+    Number,
+    Variable,
+    columns_of,
+    constants_of,
+)
 from symcorr.search.symbolic.factors import Input
-from symcorr.search.symbolic.physics import P
 
 # The price of a fixed exponent, which saves that of a constant.
 _EXPONENTS = {1.0: 1.5, -1.0: 2.0, 0.5: 3.0, 2.0: 3.0, -0.5: 3.5, -2.0: 3.5}
 _ODD_NUMBER = 4.0
 _PLAIN = 0.5  # a plain factor or term
-_JOIN = P["join"]  # a further term of a sum
-_REPEAT = P["repeat"]  # a further use of an input
+_JOIN = 1.5  # a further term of a sum
+_REPEAT = 1.0  # a further use of an input
+_STACKED = 1.5  # two factors of one input alone, which is more often a patch than a law
 _EQUAL_SCALES = 2.0  # two terms of a sum with no constant between them
 _FUNCTION = 3.0  # a function outside the familiar factors
-_PAIR = P["pair"]  # the exponential of a product or ratio of two inputs
-_ANY_INPUT = P["first"]  # that the table holds a law at all
-_UNKNOWN_INPUT = P["unknown"]  # a column that is no known quantity
+_PAIR = 3.0  # the exponential of a product or ratio of two inputs
+_ANY_INPUT = 2.0  # that the table holds a law at all
+_UNKNOWN_INPUT = 1.0  # a column that is no known quantity
 _GIVEN = 4.0  # the most that a formula costs if it was not searched for
 
 
@@ -82,11 +91,13 @@ class Prices:
                     self.by_form.setdefault(form, part)
 
     def __call__(self, formula: Node) -> Price:
-        price, uses, bends = -self.join, (), 0
+        price, bends = -self.join, 0
+        uses: list[str] = []
         for term in terms(formula):
             part = self._product(term)
             price += self.join + (_PLAIN if term.form in self.plain_terms else part.price)
-            uses, bends = uses + part.uses, bends + part.bends
+            uses += part.uses
+            bends += part.bends
         used = set(uses)
         price += _REPEAT * (len(uses) - len(used))
         exotic = max(0.0, price - _PLAIN * len(used))
@@ -99,14 +110,18 @@ class Prices:
         return Price(price, exotic, shifts, bends)
 
     def _product(self, term: Node) -> _Part:
-        price, uses, bends = 0.0, (), 0
+        price, bends = 0.0, 0
+        alone: set[tuple[str, ...]] = set()
+        uses: tuple[str, ...] = ()
         for factor in factors(term):
             if isinstance(factor, Number):
                 price += _ODD_NUMBER * (abs(factor.value) != 1)
             elif not isinstance(factor, Scalar):
                 if (part := self.by_form.get(factor.form)) is None:
                     part = self.by_form[factor.form] = self._unfamiliar(factor)
-                price, uses, bends = price + part.price, uses + part.uses, bends + part.bends
+                price += part.price + _STACKED * (len(part.uses) == 1 and part.uses in alone)
+                uses, bends = uses + part.uses, bends + part.bends
+                alone.add(part.uses)
         return _Part(price, uses, bends)
 
     def _sum(self, *formulas: Node) -> _Part:

@@ -12,7 +12,7 @@ Kind = Callable[[Moves], Iterator[Node]]
 SIMPLER: Sequence[Kind] = (Moves.simpler,)
 PLAIN: Sequence[Kind] = (Moves.plain,)
 RICH: Sequence[Kind] = (Moves.plain, Moves.rich)
-ALL: Sequence[Kind] = (Moves.plain, Moves.rich, Moves.split, Moves.coupled)
+ALL: Sequence[Kind] = (Moves.plain, Moves.rich, Moves.split, Moves.bent, Moves.coupled)
 
 
 def climb(pool: Pool, start: Candidate, kinds: Sequence[Kind], budget: float = inf) -> Candidate:

@@ -1,0 +1,82 @@
+"""From a pool to the one formula that is returned, and the front around it."""
+
+from collections.abc import Iterator
+from itertools import islice, takewhile
+from math import inf
+
+import numpy as np
+
+from symcorr.expression.tree import Node, with_values
+from symcorr.search.polish import polish
+from symcorr.search.sample import Sample
+from symcorr.search.symbolic.moves import Moves
+from symcorr.search.symbolic.pool import Candidate, Pool
+
+# The most nats of fit that rounding an exponent to a simple one may cost.
+_ROUNDING = 1.5
+# How many finalists may stand in for the best, and how many nats behind it they may be.
+_FINALISTS, _CLOSE = 12, 8.0
+# How many nodes larger than the chosen formula the front goes.
+_FRONT_REACH = 12
+
+
+def conclude(pool: Pool, sample: Sample) -> list[Node]:
+    """The front of a pool, fitted to all of ``sample``, with the chosen formula first.
+
+    It is empty if no formula obeys the physics.
+    """
+    if pool.best.broken or pool.best.length == inf:
+        return []
+    chosen, formula = _choice(pool, sample)
+    front = [formula]
+    for other in _front(pool, chosen):
+        converged = with_values(other.formula, sample.fit([other.formula], 200, 1e-12)[0][0])
+        front.append(converged if _still_sound(pool, other, converged) else other.formula)
+    return front
+
+
+def _choice(pool: Pool, sample: Sample) -> tuple[Candidate, Node]:
+    """The best candidate whose least-squares constants are as sound as those that it came with.
+
+    If there is none, a rule stands between the data and their best fit, and the rule wins.
+    """
+    best = pool.best
+    close = takewhile(lambda candidate: candidate.length < best.length + _CLOSE, pool.ranked())
+    for finalist in list(islice(close, _FINALISTS)):
+        for candidate in [*reversed(list(_roundings(pool, finalist))), finalist]:
+            polished = polish(candidate.formula, sample)[0]
+            if _still_sound(pool, finalist, polished):
+                return candidate, polished
+    return best, best.formula
+
+
+def _roundings(pool: Pool, candidate: Candidate) -> Iterator[Candidate]:
+    """The candidate with more and more of its exponents made simple, while the fit allows."""
+    rounder = pool.offer(Moves(candidate.formula, pool).rounded(within=0.1))
+    for simpler in pool.ranked(rounder):
+        if simpler.misfit < candidate.misfit + _ROUNDING and not simpler.broken:
+            yield simpler
+            yield from _roundings(pool, simpler)
+            return
+
+
+def _still_sound(pool: Pool, before: Candidate, after: Node) -> bool:
+    broken, surprise = pool.screen(pool.sample.tapes([before.formula, after]))
+    return not broken[1] and surprise[1] <= surprise[0] and pool.physics.proves(after)
+
+
+def _front(pool: Pool, chosen: Candidate) -> list[Candidate]:
+    """The best formula of each size, if it fits better than all smaller ones; the best first."""
+    by_size: dict[int, list[Candidate]] = {chosen.start.size: []}
+    for candidate in pool.candidates.values():
+        if not candidate.broken and candidate.start.size <= chosen.start.size + _FRONT_REACH:
+            by_size.setdefault(candidate.start.size, []).append(candidate)
+    front, least = [], inf
+    for size in sorted(by_size):
+        best = chosen if size == chosen.start.size else next(pool.ranked(by_size[size]))
+        if best.length < inf and not best.broken:
+            error = np.sum(pool.sample.soften(pool.sample.residuals(best.formula))[0] ** 2)
+            if error < least * (1 - 1e-6):
+                front.append(best)
+                least = error
+    return [candidate for candidate in pool.ranked(front) if candidate is not chosen]
