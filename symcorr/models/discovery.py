@@ -80,8 +80,8 @@ def fit_expression(
     """
     options, trees = Options.of(keywords), read_guesses(guesses)
     wishes = Wishes(require, increasing, decreasing, domain, physics)
-    search = vars(wishes) | {"engine": engine, "catalogue": catalogue, "effort": effort}
-    search |= {"pysr_options": pysr_options}
+    search: dict[str, Any] = vars(wishes) | {"engine": engine, "catalogue": catalogue}
+    search |= {"effort": effort, "pysr_options": pysr_options}
     estimator = SymbolicRegressor(**search, guesses=trees, progress=options.progress)
     estimator.check()
     if options.cv and not estimator.in_process:
@@ -89,9 +89,7 @@ def fit_expression(
     data = data if isinstance(data, Problem) else as_frame(data)
     problem = options.understand(data, target, keep=wishes.named + _guessed(trees, data, target))
     columns = [*problem.inputs.values(), problem.target]
-    result = fit(problem, estimator.set_params(columns=columns), options)
-    if result.cut_short and engine == "pysr":
-        stop_worker()
+    result = _searched(problem, estimator.set_params(columns=columns), options)
 
     defaults = SymbolicRegressor().get_params()
     chosen = {name: value for name, value in search.items() if repr(value) != repr(defaults[name])}
@@ -101,6 +99,18 @@ def fit_expression(
     for caution in equation.cautions:
         warnings.warn(caution, stacklevel=2)
     return equation
+
+
+def _searched(problem: Problem, estimator: SymbolicRegressor, options: Options) -> Fit:
+    """The fit. Ctrl-C ends PySR's worker, even if it comes between two of its searches."""
+    try:
+        result = fit(problem, estimator, options)
+    except KeyboardInterrupt:
+        stop_worker()
+        raise
+    if result.cut_short:
+        stop_worker()
+    return result
 
 
 def _guessed(guesses: list[Node], data: Any, target: str | None) -> list[str]:

@@ -15,12 +15,8 @@ _OPERATORS = {
     "binary_operators": ["+", "-", "*", "/", "^"],
     "unary_operators": ["exp", "log", "sqrt"],
 }
-# How deep each function may stand within each other one. Rate laws have no exp(exp(x)).
-_NESTING = {
-    "exp": {"exp": 0},
-    "log": {"log": 0},
-    "sqrt": {"sqrt": 0},
-}
+# Rate laws have no exp(exp(x)).
+_UNNESTED = ("exp", "log", "sqrt")
 _FIXED = {
     "maxsize": 25,
     "temp_equation_file": True,
@@ -46,18 +42,14 @@ def settings(
         own["niterations"] = 1_000_000
     if not given.keys() & {"niterations", "timeout_in_seconds"}:
         own["max_evals"] = EVALUATIONS[effort]
-    if given.get("parallelism", "serial") == "serial" and not given.keys() & {
-        "procs",
-        "multithreading",
-    }:
+    serial = given.get("parallelism", "serial") == "serial"
+    if serial and not given.keys() & {"procs", "multithreading"}:
         own |= {"parallelism": "serial", "deterministic": True}
     if huber < inf and not given.keys() & {"loss_function", "loss_function_expression"}:
         own["elementwise_loss"] = f"HuberLoss(Float32({huber!r}))"
     used = operators(own | given)
     own["constraints"] = {"^": (-1, 1)} if "^" in used else {}
-    own["nested_constraints"] = {
-        name: limit for name, limit in _NESTING.items() if name in used
-    } or None
+    own["nested_constraints"] = {name: {name: 0} for name in _UNNESTED if name in used} or None
     return _portable(own | given)
 
 

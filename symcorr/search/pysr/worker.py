@@ -25,7 +25,7 @@ OLD_NAMES = {
     "loss_function": "full_objective",
     "ncycles_per_iteration": "ncyclesperiteration",
 }
-_OLD_PARALLELISM = {
+_OLD_PARALLELISM: dict[str, dict[str, Any]] = {
     "serial": {"procs": 0, "multithreading": False},
     "multithreading": {"multithreading": True},
     "multiprocessing": {"multithreading": False},
