@@ -5,7 +5,7 @@
 
 from benchmarks import real_protocol
 from benchmarks.harness import resumable
-from symcorr.models.knowledge import Wishes
+from symcorr.models.discovery.knowledge import Wishes
 from symcorr.search.pysr.process import require_pysr, search
 from symcorr.search.pysr.scaling import scale
 from symcorr.search.pysr.settings import settings

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from symcorr.errors import DataError, unknown
-from symcorr.models.boosting import fit_boosting
-from symcorr.models.calibration import fit_law
-from symcorr.models.discovery import fit_expression
+from symcorr.models.discovery.search import fit_expression
 from symcorr.models.equation import Equation
-from symcorr.models.forest import ForestModel, fit_forest
-from symcorr.models.known_laws import matching_laws
+from symcorr.models.forest.boosting import fit_boosting
+from symcorr.models.forest.model import ForestModel, fit_forest
+from symcorr.models.laws.calibration import fit_law
+from symcorr.models.laws.matching import matching_laws
 from symcorr.models.linear import fit_linear, fit_mean
 from symcorr.models.model import Regression
 from symcorr.models.network import NetworkModel, fit_network

@@ -105,7 +105,9 @@ class Fitting:
 
         if self.scheduler is None:
             start_workers(
-                "symcorr.models.warm_up", self.jobs or -1, 5 if self.cv is None else self.cv
+                "symcorr.models.discovery.warm_up",
+                self.jobs or -1,
+                5 if self.cv is None else self.cv,
             )
 
     @contextmanager

@@ -19,9 +19,9 @@ from symcorr.explanation.subject import Findings, Subject
 from symcorr.explanation.surrogates import local_surrogates
 from symcorr.explanation.tables import Table
 from symcorr.models.equation import Equation
+from symcorr.models.laws.published import PublishedLaw
 from symcorr.models.model import Model
 from symcorr.models.options import Options
-from symcorr.models.published import PublishedLaw
 from symcorr.progress import Progress
 
 METHODS = ("shap", "lime", "permutation", "effects", "attention")

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from symcorr.errors import DataError, listing, unknown
-from symcorr.models.forest import ForestModel
+from symcorr.models.forest.model import ForestModel
 from symcorr.models.model import Model
-from symcorr.models.pitting import PittingModel
-from symcorr.models.pitting_labels import pitting_label
+from symcorr.models.pitting.labels import pitting_label
+from symcorr.models.pitting.model import PittingModel
 from symcorr.table import roles
 from symcorr.table.columns import Column, conform, describe
 from symcorr.table.frames import as_labels, as_numbers, header_text

@@ -4,8 +4,8 @@ import codecs
 import hashlib
 import json
 from functools import cache
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -22,16 +22,16 @@ FORMAT = 1
 MAX_BYTES = 200_000_000
 MAX_VALUES = 5_000_000
 
-#: Each kind of model, and its class in the module of the same name.
+#: Each kind of model, and where its class is.
 KINDS = {
-    "equation": "Equation",
-    "forest": "ForestModel",
-    "network": "NetworkModel",
-    "pitting": "PittingModel",
-    "published": "PublishedLaw",
-    "boosting": "BoostingModel",
-    "distilled": "DistilledEquation",
-    "calibrated": "CalibratedLaw",
+    "equation": "equation:Equation",
+    "calibrated": "laws.calibrated:CalibratedLaw",
+    "published": "laws.published:PublishedLaw",
+    "distilled": "distilled:DistilledEquation",
+    "network": "network:NetworkModel",
+    "forest": "forest.model:ForestModel",
+    "boosting": "forest.boosting:BoostingModel",
+    "pitting": "pitting.model:PittingModel",
 }
 
 _adapter = cache(TypeAdapter)
@@ -72,7 +72,7 @@ def load(path: PathLike) -> "Model":
         raise _damaged(path, "its format or kind is unknown")
     if document.get("checksum") != checksum(state):
         raise _damaged(path, "it was changed after it was saved")
-    model_class = getattr(import_module(f"symcorr.models.{kind}"), KINDS[kind])
+    model_class = resolve_name(f"symcorr.models.{KINDS[kind]}")
     try:
         return _adapter(model_class).validate_python(state)
     except ValidationError as error:

@@ -14,8 +14,8 @@ from symcorr.explanation.subject import Subject
 from symcorr.models.distilled import DistilledEquation
 from symcorr.models.equation import Equation
 from symcorr.models.model import Model, Regression
-from symcorr.models.pitting import PittingModel
-from symcorr.models.pitting_validation import SCORES
+from symcorr.models.pitting.model import PittingModel
+from symcorr.models.pitting.validation import SCORES
 from symcorr.models.plots import axis_label, plain
 from symcorr.models.summary import number, scatter
 from symcorr.models.validation import Validation

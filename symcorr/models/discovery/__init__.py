@@ -1,0 +1,1 @@
+"""Finding a formula: `fit_expression` and its estimator."""

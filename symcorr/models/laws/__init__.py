@@ -1,0 +1,1 @@
+"""Known laws: calibrated on a table, or with their published constants."""

@@ -1,0 +1,57 @@
+"""The catalogue laws that suit a table."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from symcorr.corrosion.laws import LAWS, Law
+from symcorr.errors import DataError
+from symcorr.expression.tree import Node, columns_of, evaluate
+from symcorr.models.laws.binding import RATES, Binding, for_target, in_target_unit
+from symcorr.search.form import with_numbers
+from symcorr.table.columns import Column
+
+
+class KnownLaw(NamedTuple):
+    """A name that `~symcorr.fit_law` takes, and that law's formula over a table's columns."""
+
+    name: str
+    formula: Node
+
+
+def matching_laws(inputs: Mapping[str, Column], target: Column) -> list[KnownLaw]:
+    """The laws whose inputs the table has, and whose result is of the target's kind.
+
+    Each takes and gives the table's own units. Its constants are at their starting values, and
+    those that are conventions are plain numbers. Of one law's versions for several metals, the
+    one nearest the target in size is given.
+    """
+    ends = {name: np.array([column.low, column.high]) for name, column in inputs.items()}
+    middles = {name: pair.mean() for name, pair in ends.items()}
+    versions: dict[str, list[tuple[float, KnownLaw]]] = {}
+    for law in LAWS.values():
+        if not law.constants or not _suits(law, target):
+            continue
+        try:
+            binding = Binding(for_target(law, target), inputs, ends, {})
+            formula = in_target_unit(binding.over_columns(law.tree), law, target)[0]
+        except DataError:
+            continue
+        if 2 * len(columns_of(formula)) < len(columns_of(law.tree)):
+            continue
+        with np.errstate(all="ignore"):
+            misfit = abs(np.log(2 * evaluate(formula, middles) / (target.low + target.high)))
+        conventions = {name: law.constants[name] for name in law.conventional}
+        known = KnownLaw(law.name, with_numbers(formula, conventions))
+        versions.setdefault(law.formula, []).append((np.nan_to_num(misfit, nan=np.inf), known))
+    return [min(found, key=lambda pair: pair[0])[1] for found in versions.values()]
+
+
+def _suits(law: Law, target: Column) -> bool:
+    gives = law.gives.quantity
+    if law.published or gives.name == "pit_depth":
+        return target.holds(gives.name)
+    if target.holds(*RATES):
+        return gives.name in RATES or len(law.inputs) > 1
+    return gives.cumulative and target.quantity is not None and target.quantity.cumulative

@@ -1,0 +1,1 @@
+"""The pitting judgement: `fit_pitting` and its estimator."""

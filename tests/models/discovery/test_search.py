@@ -1,0 +1,296 @@
+"""`fit_expression` as a user meets it, on simulated tables whose law is known."""
+
+import _thread
+import random
+import subprocess
+import sys
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+import sympy
+from scipy.optimize import least_squares
+from sklearn.utils.estimator_checks import check_estimator
+
+import symcorr
+from symcorr import DataError
+from symcorr.expression.tree import evaluate, values_of, with_values
+from symcorr.models.discovery import estimator
+from symcorr.search.symbolic import evolution
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+def fit(table, **options):
+    return symcorr.fit_expression(table, **{"cv": None, "effort": "quick"} | options)
+
+
+def simulated(law, ranges, rows=120, noise=0.03, target="y", seed=0):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame({name: rng.uniform(*ends, rows) for name, ends in ranges.items()})
+    return table.assign(**{target: law(table) * np.exp(rng.normal(0, noise, rows))})
+
+
+def grid(domain, points=9):
+    axes = {name: np.linspace(*ends, points) for name, ends in domain.items()}
+    return pd.MultiIndex.from_product(axes.values(), names=list(axes)).to_frame(index=False)
+
+
+AB = {"a": (1, 10), "b": (1, 10)}
+AIR = {"t": (1, 16), "Cl": (5, 300), "T": (0, 28)}
+
+
+def air_law(d):
+    return 20 * d.t**0.6 * (1 + d.Cl / 40) ** 0.5 * np.exp(0.02 * d["T"])
+
+
+@pytest.mark.parametrize(
+    ("law", "ranges"),
+    [
+        (
+            lambda d: 3e5 * d.p**0.67 * np.exp(-4000 / (d["T"] + 273.15)),
+            {"p": (1, 9), "T": (5, 95)},
+        ),
+        (lambda d: 7 / (1 / d.a + 3 / d.b**2), AB),
+        (lambda d: 2 * d.a**1.5 + 40 * np.exp(-0.5 * d.b), AB),
+    ],
+    ids=["product", "in series", "side by side"],
+)
+def test_a_law_is_recovered_without_the_useless_column(law, ranges):
+    equation = fit(simulated(law, ranges | {"z": (1, 10)}), effort="normal")
+    assert set(equation.inputs) == set(ranges)
+    np.testing.assert_allclose(equation.compute(grid(ranges)), law(grid(ranges)), rtol=0.08)
+
+
+def test_names_that_sympy_or_python_own_are_plain_columns():
+    names = ["E", "I", "S", "N", "O", "Si", "gamma", "lambda"]
+    table = simulated(lambda d: 2 * d.E + d.Si, dict.fromkeys(names, (1, 5)), noise=0)
+    equation = fit(table)
+    E, Si = equation.symbols["E"], equation.symbols["Si"]
+    assert sympy.nsimplify(sympy.expand(equation.sympy()), tolerance=1e-6) == 2 * E + Si
+
+
+def test_every_export_computes_what_predict_does():
+    ranges = {"Cr (wt%)": (1, 9), "a b": (1e3, 9e3), "a_b": (1, 3), "T °C": (5, 60)}
+    table = simulated(lambda d: 2e-5 * d["a b"] * d["a_b"] ** 2 / d["Cr (wt%)"], ranges)
+    table["coating"] = np.resize(["bare", "epoxy", "tape"], len(table))
+    table["y"] *= table["coating"].map({"bare": 3.0, "epoxy": 0.5, "tape": 1.0})
+    equation = fit(table)
+    assert set(equation.inputs) == {"Cr (wt%)", "a b", "a_b", "coating"}
+    namespace = {}
+    exec(equation.python(), namespace)
+    function = sympy.lambdify(list(equation.symbols.values()), equation.sympy())
+    expected = equation.predict(table[table.columns[::-1]])
+    np.testing.assert_allclose(namespace["predict"](table), expected, rtol=1e-9)
+    columns = [table[name].to_numpy() for name in equation.symbols]
+    np.testing.assert_allclose(function(*columns), expected, rtol=1e-9)
+
+
+def test_no_pole_hides_between_the_rows():
+    x = np.r_[np.linspace(1, 4.9, 40), np.linspace(5.1, 9, 40)]
+    equation = fit(pd.DataFrame({"x": x, "y": 1 / (x - 5)}), guesses=["1 / (x - 5)"])
+    for formula in equation.front["equation"]:
+        fine = formula.compute(pd.DataFrame({"x": np.linspace(1, 9, 400_001)}))
+        assert np.abs(fine).max() < 1e3
+
+
+def test_each_row_of_the_front_recomputes():
+    table = simulated(lambda d: 4000 + 3 * d.a - d.b, AB, noise=1 / 4000)
+    equation = fit(table, loss="squared")
+    assert len(equation.front) >= 5 and equation.front["chosen"].iloc[0]
+    for row in equation.front.itertuples():
+        residuals = row.equation.predict(table) - table["y"]
+        assert row.error == pytest.approx(np.sqrt(np.mean(residuals**2)), rel=1e-9)
+
+
+@pytest.mark.parametrize("loss", ["log", "squared"])
+def test_constants_are_converged(loss):
+    ranges = AB | {"c": (1, 10)}
+    table = simulated(lambda d: 13 * d.a**1.56 * d.b / d.c**1.76, ranges, noise=0.4)
+    formula = fit(table, loss=loss).formula
+    scale = np.log if loss == "log" else np.asarray
+
+    def residuals(values):
+        return scale(evaluate(with_values(formula, values), table)) - scale(table["y"])
+
+    start = values_of(formula)
+    refit = least_squares(residuals, start, x_scale=np.abs(start))
+    assert 2 * refit.cost > np.sum(residuals(start) ** 2) * (1 - 1e-6)
+
+
+@pytest.mark.parametrize("loss", ["auto", "squared"])
+@pytest.mark.parametrize(("column", "factor"), [("y", 1e-12), ("y", 1e23), ("a", 1000)])
+def test_units_do_not_change_the_form(column, factor, loss):
+    table = simulated(lambda d: 3 * d.a**0.7 * np.exp(0.2 * d.b), AB)
+    scaled = table.assign(**{column: table[column] * factor})
+    before, after = fit(table, loss=loss), fit(scaled, loss=loss)
+    assert after.formula.form == before.formula.form
+    expected = before.predict(table) * (factor if column == "y" else 1)
+    np.testing.assert_allclose(after.predict(scaled), expected, rtol=1e-6)
+
+
+def test_noise_columns_stay_out_and_pure_noise_gives_a_constant():
+    ranges = {"x": (1, 10)} | {f"z{k}": (1, 10) for k in range(24)}
+    table = simulated(lambda d: 3.7 * d.x, ranges, noise=0.05)
+    equation = fit(table)
+    assert equation.sympy().free_symbols == {equation.symbols["x"]} and equation.size == 3
+    nothing = fit(table.drop(columns="x"))
+    assert nothing.size == 1
+    assert nothing.summary().startswith("No input explains y")
+
+
+@pytest.mark.parametrize("require", [["T"], "T", "all"])
+def test_a_required_input_appears_and_matters(require):
+    table = simulated(lambda d: 3 * d.a, {"a": (1, 10), "T": (5, 40)})
+    equation = fit(table, require=require)
+    assert equation.symbols["T"] in sympy.simplify(equation.sympy()).free_symbols
+    cold, warm = equation.predict(pd.DataFrame({"a": [5, 5], "T": [6, 39]}))
+    assert abs(warm / cold - 1) > 1e-6
+
+
+def test_damage_starts_at_zero_and_grows_everywhere_in_the_domain():
+    def late_dip(d):
+        return (30 + 20 * d.t**0.6 - 0.25 * d.t**2 * (d.Cl < 60)) * (d.Cl / 50) ** -0.1
+
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        equation = fit(simulated(late_dip, AIR, target="loss"), domain={"t": (0, 50)})
+    assert equation.domain["t"] == (0, 50) and equation.domain["Cl"][0] == 0
+    for formula in equation.front["equation"]:
+        values = formula.compute(grid(equation.domain, 21)).reshape(21, -1)
+        assert (values[0] == 0).all() and (np.diff(values, axis=0) >= 0).all()
+
+
+def test_clean_air_still_corrodes():
+    table = simulated(lambda d: 3 * d.Cl**0.4, {"Cl": (30, 300)}, 25, 0.3, target="rate")
+    assert fit(table).predict(pd.DataFrame({"Cl": [0.0]}))[0] > 1
+
+
+def test_data_that_contradict_a_rule_are_said_to_with_the_way_out():
+    table = simulated(lambda d: 80 * d.t**-0.5, {"t": (1, 16)}, target="loss")
+    with pytest.warns(UserWarning, match="loss falls with t.*physics=False"):
+        assert fit(table).summary().startswith("The data contradict")
+    lifted = fit(table, physics=False)
+    np.testing.assert_allclose(lifted.predict(table), 80 * table.t**-0.5, rtol=0.03)
+
+
+def test_a_trend_that_is_asked_for_holds_against_the_data():
+    table = simulated(lambda d: d.a * np.exp(-0.05 * (d.b - 6) ** 2), AB)
+    with pytest.warns(UserWarning, match="y falls with b.*increasing="):
+        equation = fit(table, increasing="b")
+    values = equation.compute(grid(equation.domain, 40)).reshape(40, 40)
+    assert (np.diff(values, axis=1) >= 0).all()
+
+
+def test_six_rows_of_one_site_are_judged_on_their_latest_times():
+    t = np.array([0, 1, 2, 4, 8, 12, 16])
+    table = pd.DataFrame({"t": t, "loss": 31 * t**0.57 * [1, 1.02, 0.98, 1.01, 1, 1.02, 0.99]})
+    for rows in (table[1:], table[:6]):
+        equation = fit(rows, cv=5, n_jobs=1)
+        assert equation.validation.scheme == "latest"
+        np.testing.assert_allclose(equation.predict(rows), 31 * rows.t**0.57, rtol=0.03)
+
+
+def test_the_loss_follows_the_scatter():
+    table = simulated(lambda d: 5 + 2 * d.a**2, AB, noise=0.1)
+    added = table.assign(y=5 + 2 * table.a**2 + np.random.default_rng(1).normal(0, 1, len(table)))
+    assert (fit(table).loss, fit(added).loss) == ("log", "squared")
+    assert fit(table.rename(columns={"y": "Epit"})).loss == "squared"
+
+
+def test_a_few_zeros_neither_fail_nor_spoil_the_fit():
+    table = simulated(air_law, AIR, target="loss")
+    table.loc[[3, 40, 77], "loss"] = 0
+    np.testing.assert_allclose(fit(table).predict(table), air_law(table), rtol=0.06)
+    with pytest.raises(DataError, match=r"'loss' is zero or negative in rows 3, 40, 77"):
+        fit(table, loss="log")
+
+
+@pytest.mark.parametrize("options", [{"loss": "huber"}, {"outliers": "drop"}])
+def test_wild_rows_can_be_kept_from_bending_the_law(options):
+    table = simulated(lambda d: 10 + 3 * d.a, AB, noise=0.01)
+    table.loc[[5, 50, 90], "y"] *= 8
+    np.testing.assert_allclose(fit(table, **options).predict(table), 10 + 3 * table.a, rtol=0.02)
+
+
+def test_an_input_that_varies_only_between_few_sites_is_not_believed():
+    rng = np.random.default_rng(3)
+    sites = pd.DataFrame({name: rng.uniform(1, 10, 8) for name in "pqrs"})
+    sites = sites.assign(site=list("ABCDEFGH"), offset=rng.normal(0, 0.4, 8))
+    table = sites.merge(pd.DataFrame({"x": np.linspace(1, 9, 30)}), how="cross")
+    table["y"] = table.x**0.7 * np.exp(table.pop("offset") + rng.normal(0, 0.03, len(table)))
+    assert fit(table).inputs == ["x"]
+    assert len(fit(table.drop(columns="site"), groups=None).inputs) > 1
+
+
+@pytest.mark.parametrize("written", [str, sympy.sympify], ids=["text", "SymPy"])
+def test_a_guess_brings_in_a_form_that_the_search_lacks(written):
+    table = simulated(lambda d: 5 + 2 * np.sin(1.5 * d.a), AB, noise=0.01)
+    equation = fit(table, guesses=[written("4.5 + 1.5*sin(1.45*a)")])
+    np.testing.assert_allclose(equation.predict(table), 5 + 2 * np.sin(1.5 * table.a), rtol=0.01)
+    again = fit(table, guesses=equation)
+    np.testing.assert_allclose(again.predict(table), equation.predict(table), rtol=1e-4)
+
+
+def test_matching_known_laws_stand_beside_the_result():
+    table = simulated(lambda d: 30 * d.t**0.6, {"t": (1, 16)}, target="loss")
+    slope, intercept = np.polyfit(np.log(table.t), np.log(table.loss), 1)
+    error = np.std(np.log(table.loss) - slope * np.log(table.t) - intercept)
+    references = {law.name: law.error for law in fit(table, loss="log").references}
+    assert references["power"] == pytest.approx(error)
+    assert not fit(table, catalogue=False).references
+
+
+def test_a_long_table_is_searched_in_part_and_fitted_whole(monkeypatch):
+    monkeypatch.setattr(estimator, "SEARCH_ROWS", 100)
+    table = simulated(lambda d: 3 * d.a**0.7, AB, rows=3000)
+    slope, intercept = np.polyfit(np.log(table.a), np.log(table.y), 1)
+    values = fit(table, loss="log").constants["value"]
+    np.testing.assert_allclose(values, [np.exp(intercept), slope], rtol=1e-7)
+
+
+def test_a_seed_fixes_the_result_in_threads_and_in_a_new_process(tmp_path):
+    path = tmp_path / "table.csv"
+    simulated(lambda d: d.a + np.sin(d.b) + 2, AB).to_csv(path, index=False)
+    states = random.getstate(), str(np.random.get_state())  # noqa: NPY002
+    with ThreadPoolExecutor(2) as threads:
+        first, second = threads.map(lambda _: fit(path).python(), range(2))
+    assert states == (random.getstate(), str(np.random.get_state()))  # noqa: NPY002
+    code = "import symcorr as s, sys; print(s.fit_expression(sys.argv[1], cv=None, effort='quick')"
+    run = subprocess.run([sys.executable, "-c", f"{code}.python())", path], capture_output=True)
+    assert first == second and run.stdout.decode().split() == first.split()
+
+
+def test_ctrl_c_gives_the_best_so_far(monkeypatch):
+    table = simulated(air_law, AIR, target="loss")
+    with monkeypatch.context() as patch:
+        patch.setattr(evolution, "_survivors", lambda _: _thread.interrupt_main() or sum(range(9)))
+        equation = fit(table, cv=5, n_jobs=1)
+    assert equation.cut_short and equation.validation is None
+    np.testing.assert_allclose(equation.predict(table), air_law(table), rtol=0.06)
+    assert not fit(table).cut_short
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"require": ["cl"]}, "Did you mean 'Cl'"),
+        ({"effort": "fast"}, "Unknown effort 'fast'"),
+        ({"engine": "operon"}, "Unknown engine"),
+        ({"increasing": "Cl", "decreasing": ["Cl"]}, "cannot be increasing and decreasing"),
+        ({"domain": {"Cl": (9, 1)}}, r"domain of 'Cl' must be \(low, high\)"),
+        ({"domain": (0, 5)}, "domain= must be like"),
+        ({"guesses": ["2 * t * cl"]}, "Did you mean 'Cl'"),
+        ({"guesses": ["2 * x0"]}, "names none of the inputs"),
+        ({"guesses": ["__import__('os')"]}, "Unknown function"),
+    ],
+)
+def test_a_mistaken_option_is_named(options, message):
+    with pytest.raises(DataError, match=message):
+        fit(simulated(air_law, AIR, target="loss"), **options)
+
+
+def test_scikit_learn_checks():
+    results = check_estimator(symcorr.SymbolicRegressor(effort="quick"), on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) > 40
