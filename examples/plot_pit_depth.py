@@ -29,7 +29,7 @@ print(model.summary())
 # that the two are judged on one scale.
 published = symcorr.fit_network(digs, preset="paper", loss="log", n_jobs=1)
 
-_, axes = plt.subplots(1, 2, figsize=(8.6, 4.6), sharex=True, sharey=True, layout="constrained")
+_, axes = plt.subplots(1, 2, figsize=(8.6, 4.6), layout="constrained")
 for ax, network, name in zip(axes, (published, model), ("Published", "Default"), strict=True):
     network.plot("parity", ax=ax)
     ax.set_title(f"{name} network\n{ax.get_title()}")
