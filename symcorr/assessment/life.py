@@ -8,7 +8,7 @@ import pandas as pd
 
 from symcorr.assessment.life_assets import Assets
 from symcorr.assessment.life_growth import Law
-from symcorr.assessment.life_limits import limits_of
+from symcorr.assessment.life_limits import Limit, limits_of
 from symcorr.errors import DataError, listing
 from symcorr.files import PathLike
 from symcorr.models.model import Model
@@ -23,7 +23,7 @@ CAP_YEARS = 5
 def remaining_life(
     model: Model,
     data: pd.DataFrame | PathLike,
-    limit: float | str,
+    limit: Limit,
     *,
     wall: str | None = None,
     rate: str | None = None,
@@ -44,8 +44,8 @@ def remaining_life(
         One row for each asset, with the model's inputs and its present age.
     limit
         A number in the unit of damage; text with a unit (``"6 mm"``); a share of the wall
-        (``"80%"``, or ``0.8`` with ``wall``); or the name of a column of limits. If the table has
-        a wall thickness, no limit exceeds it.
+        (``"80%"``, or ``0.8`` with ``wall``); the name of a column of limits, or of the required
+        thickness; or a Series of limits. If the table has a wall thickness, no limit exceeds it.
     wall
         The column of wall thicknesses, if its header does not say so.
     rate
@@ -78,12 +78,11 @@ def remaining_life(
     if not (isinstance(cap, Real) and 0 < cap < inf):
         raise DataError(f"cap must be a positive time, in {law.time_unit}; got {cap!r}.")
     assets = Assets.of(law, table, columns)
-    walls = [name for name, column in columns.items() if column.holds("wall_thickness")]
-    limits, notes = limits_of(law, table, walls, limit, wall)
+    limits, notes = limits_of(law, table, columns, limit, wall)
     life, conservative = assets.lives(limits)
     ranking = pd.DataFrame(
         {
-            "asset": _labels(table, columns),
+            "asset": _labels(table, columns, model),
             "life": life,
             "life_conservative": conservative,
             "next_inspection": np.minimum(conservative / 2, cap),
@@ -117,15 +116,15 @@ def _time_column(model: Model, columns: dict[str, Column], name: str | None) -> 
     return ages[0] if ages else None
 
 
-def _labels(table: pd.DataFrame, columns: dict[str, Column]) -> list[str]:
+def _labels(table: pd.DataFrame, columns: dict[str, Column], model: Model) -> list[str]:
     """What to call each asset: the identifier that best tells them apart, or else its row."""
     word = "row " if table.index.name == FILE_ROW else "index " * (table.index.dtype.kind == "i")
     places = [f"{word}{label}" for label in table.index]
-    named = [
-        as_labels(table[name])
-        for name, column in columns.items()
-        if column.levels and (names_site(name) or names_label(name)) and table[name].notna().all()
-    ]
+    texts = [name for name in columns if columns[name].levels and table[name].notna().all()]
+    named = [as_labels(table[name]) for name in texts if names_site(name) or names_label(name)]
+    if not named and table.index.dtype.kind == "i":
+        unread = (table[name] for name in texts if name not in model.offered)
+        named = [as_labels(each) for each in unread if each.is_unique]
     if not named:
         return places
     labels = max(named, key=pd.Series.nunique)

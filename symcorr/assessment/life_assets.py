@@ -8,23 +8,16 @@ import numpy as np
 import pandas as pd
 
 from symcorr.assessment.life_growth import Law, time_to_reach
-from symcorr.assessment.life_limits import in_damage_unit
-from symcorr.assessment.swings import typical_case
+from symcorr.assessment.life_measurements import measurements
+from symcorr.assessment.swings import Case, compute_cases, on_features, typical_case
+from symcorr.corrosion.names import words
 from symcorr.errors import DataError, listing
 from symcorr.models.summary import number
 from symcorr.table.columns import Column, conform
-from symcorr.table.frames import require_numbers, rows
+from symcorr.table.frames import rows
 
 _DRIVERS = 3
 _NOTABLE = 1.1
-_MEASURES_OF_DAMAGE = (
-    "pit_depth",
-    "thickness_loss",
-    "mass_loss",
-    "remaining_thickness",
-    "corrosion_rate",
-    "mass_loss_rate",
-)
 
 
 @dataclass(frozen=True)
@@ -35,8 +28,8 @@ class Assets:
     ----------
     expected, damage
         The law's damage at the present ages; and the measured damage, or else that.
-    source
-        The column of measurements, if there is one.
+    sources, unused
+        The columns of measurements, of which the worst counts; and those of other damage.
     scale
         Measured over expected. It is 1 where either is zero: a wall found sound still corrodes.
     outside
@@ -48,7 +41,8 @@ class Assets:
     ages: np.ndarray
     expected: np.ndarray
     damage: np.ndarray
-    source: str | None
+    sources: list[str]
+    unused: list[str]
     measured: np.ndarray
     scale: np.ndarray
     outside: pd.Series
@@ -62,21 +56,22 @@ class Assets:
             _refuse(ages < 0, table, f"Column {law.time.name!r} is negative")
         expected = law.damage(features, ages)[0]
         _refuse(~np.isfinite(expected), table, "The model has no finite value")
-        source, found = _measurements(law, table, columns)
-        _refuse(found < 0, table, f"Column {source!r} is negative")
-        if law.rate and source == law.target.name:
-            scale = _ratio(found, law.values(features, ages))
-            found = np.where(
-                (found > 0) & (expected > 0), scale * expected, found * law.periods(ages)
-            )
-        else:
-            scale = _ratio(found, expected)
-        if law.time:
-            _refuse((found > 0) & (ages == 0), table, f"{source!r} shows damage at age zero")
+        sources, unused = measurements(law, table, columns)
+        each = [_through(law, features, ages, *source) for source in sources.items()]
+        found, scale = np.fmax.reduce([np.full((2, len(table)), np.nan), *each])
         measured = ~np.isnan(found)
-        damage = np.where(measured, found, expected)
-        outside = pd.Series(law.model.outside(table), table.index)
-        return cls(law, features, ages, expected, damage, source, measured, scale, outside)
+        return cls(
+            law=law,
+            features=features,
+            ages=ages,
+            expected=expected,
+            damage=np.where(measured, found, expected),
+            sources=list(sources),
+            unused=unused,
+            measured=measured,
+            scale=np.where(measured, scale, 1),
+            outside=pd.Series(law.model.outside(table), table.index),
+        )
 
     def lives(self, limits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The central and the conservative life of each asset."""
@@ -104,7 +99,7 @@ class Assets:
         """For each asset, what most raises its damage over that of a typical asset of its age."""
         law, features = self.law, self.features
         ages = np.where(self.ages > 0, self.ages, law.year)
-        typical = typical_case(law.model, law.model.used)
+        typical = _middling_case(law)
         typical.pop(law.time.name if law.time else "", None)
         here, factors = law.values(features, ages), []
         for name, value in typical.items():
@@ -123,7 +118,7 @@ class Assets:
             return f"{'high' if values[row] > usual else 'low'} {name} ({number(values[row])})"
 
         order = np.argsort(-table, axis=0, kind="stable")[:_DRIVERS].T
-        plain = f"age ({law.time.name})" if law.time else "none stands out"
+        plain = _as_age(law.time.name) if law.time else "none stands out"
         return [
             ", ".join(phrase(n, row) for n in top if table[n, row] >= _NOTABLE) or plain
             for row, top in enumerate(order)
@@ -131,13 +126,15 @@ class Assets:
 
     def notes(self) -> list[str]:
         """What the figures rest on."""
-        law, count = self.law, int(self.measured.sum())
+        law, count, several = self.law, int(self.measured.sum()), len(self.sources) > 1
         notes = [
-            f"The law is scaled through the measured {self.source!r} of {count:,} of the "
-            f"{len(self.ages):,} assets."
+            f"The law is scaled through the measured {' or '.join(map(repr, self.sources))} of "
+            f"{count:,} of the {len(self.ages):,} assets{', the worst counting' * several}."
             if count
             else f"The table has no measured {law.target.name!r}, so the law gives the damage."
         ]
+        if self.unused:
+            notes.append(f"The lives take no account of {listing(map(repr, self.unused))}.")
         if law.time is None:
             notes.append(
                 "The table has no ages, so no damage before now is counted unless it was measured."
@@ -172,29 +169,35 @@ class Assets:
             )
 
 
-def _measurements(
-    law: Law, table: pd.DataFrame, columns: dict[str, Column]
-) -> tuple[str | None, np.ndarray]:
-    """The measured column, with its gaps. Damage under another header is never passed over."""
-    target = law.target.name
-    if target in table:
-        return target, require_numbers(table[target]).to_numpy()
-    others = [
-        column
-        for name, column in columns.items()
-        if name not in law.model.inputs
-        and (name.casefold() == target.casefold() or column.holds(*_MEASURES_OF_DAMAGE))
-    ]
-    if not others:
-        return None, np.full(len(table), np.nan)
-    only = others[0]
-    if len(others) > 1 or not (only.unit and only.quantity and only.quantity.cumulative):
-        names = listing(repr(column.name) for column in others)
-        raise DataError(
-            f"The table has {names}, but not the model's {target!r}. Give the measurement as a "
-            f"column {target!r}, in that one's unit, or remove it to use the law alone."
-        )
-    return only.name, in_damage_unit(law, table, only.name)
+def _middling_case(law: Law) -> Case:
+    """The typical inputs, each category at its median level: the commonest may be the worst."""
+    model = on_features(law.model)
+    case = typical_case(model, model.used)
+    for name, column in model.columns.items():
+        if column.levels:
+            found = compute_cases(model, [case | {name: level} for level in column.levels])
+            case[name] = column.levels[np.argsort(found, kind="stable")[(len(found) - 1) // 2]]
+    return case
+
+
+def _as_age(header: str) -> str:
+    return header if "age" in words(header) else f"age ({header})"
+
+
+def _through(
+    law: Law, features: pd.DataFrame, ages: np.ndarray, source: str, found: np.ndarray
+) -> np.ndarray:
+    """Two rows: the damage that a column shows, and that over the law's. Its gaps stay gaps."""
+    _refuse(found < 0, features, f"Column {source!r} is negative")
+    expected = law.damage(features, ages)[0]
+    if law.rate and source == law.target.name:
+        scale = _ratio(found, law.values(features, ages))
+        found = np.where((found > 0) & (expected > 0), scale * expected, found * law.periods(ages))
+    else:
+        scale = _ratio(found, expected)
+    if law.time:
+        _refuse((found > 0) & (ages == 0), features, f"{source!r} shows damage at age zero")
+    return np.where(np.isnan(found), np.nan, [found, scale])
 
 
 def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:

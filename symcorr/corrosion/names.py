@@ -23,7 +23,7 @@ _NAMES = {
     "penetration, penetration depth, wastage, thickness reduction, 腐蚀厚度, 腐蚀深度",
     "mass_loss": f"{_LOSS}, weight loss, wt loss, 失重, 腐蚀失重, 质量损失",
     "pit_depth": "dmax, mpd, pitting depth, deepest pit, defect depth, max depth, maximum depth, "
-    "depth of pit, 点蚀深度",
+    "depth of pit, ili depth, anomaly depth, 点蚀深度",
     "pitting_potential": "epit, breakdown potential, 点蚀电位",
     "repassivation_potential": "erp, erep, eprot, protection potential",
     "pitting": "pits, pitted, is pitted, has pitting, pitting flag, pitting occurred, "
@@ -69,7 +69,8 @@ _NAMES = {
     "shear_stress": "wss, shear, wall shear",
     "fluid_density": "liquid density, water density, brine density",
     "viscosity": "dynamic viscosity",
-    "wall_thickness": "thickness, wall, thk, tnom, 壁厚",
+    "wall_thickness": "thickness, wall, thk, tnom, nwt, plate thickness, shell thickness, "
+    "tube thickness, steel thickness, 壁厚",
     "required_thickness": "treq, min thickness, minimum thickness, minimum wall thickness",
     "remaining_thickness": "tact, remaining wall, remaining wall thickness, residual thickness, "
     "measured thickness, actual thickness, current thickness, final thickness, 剩余壁厚",
@@ -136,7 +137,7 @@ AMBIGUOUS: dict[str, tuple[tuple[str, str], ...]] = {
     "CA": (("corrosion_allowance", "corrosion"),),
     "Ca": (("calcium", "corrosion"),),
     "Na": (("sodium", "corrosion"),),
-    "Mg": (("magnesium", "no alloy"),),
+    "Mg": (("magnesium", "no alloy"), ("magnesium", "gas")),
     "K": (("potassium", "unit"),),
     "wt": (("wall_thickness", "corrosion"),),
     "pp": (("pipe_potential", "soil"),),

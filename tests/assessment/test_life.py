@@ -78,7 +78,7 @@ def test_the_bound_on_growth_decides_when_damage_speeds_up(law_of, factor):
     assert row["life_conservative"] == pytest.approx(10 * np.sqrt(1 + 1 / factor) - 10)
 
 
-@pytest.mark.parametrize("limit", ["80%", "100%", 6.4, 20, "0.5 in", "wall"])
+@pytest.mark.parametrize("limit", ["80%", "100%", 6.4, 20, "1.2 cm", "wall"])
 def test_a_pit_through_the_wall_has_no_life_and_comes_first(law_of, limit):
     table = assets(t=[45, 8], Cl=[100, 0], dmax=[5.0, 7.04], wall=6.4).set_axis(["a", "b"])
     ranking = remaining_life(law_of(), table, limit)
@@ -146,8 +146,54 @@ def test_limits_are_in_the_unit_of_the_damage(law_of, target, columns, limit, op
 
 
 def test_a_measurement_in_another_unit_is_converted(law_of):
-    row = remaining_life(law_of(), assets(**{"pit depth (mils)": 200}), 5).iloc[0]
+    row = remaining_life(law_of(), assets(**{"pit depth (mils)": 200}), 5, unit="mm").iloc[0]
     assert (row["damage"], row["status"]) == (pytest.approx(5.08), "past limit")
+
+
+@pytest.mark.parametrize(
+    ("target", "columns", "limit"),
+    [
+        ("dmax", {"dmax": 7.04, "allowed": 8}, "allowed"),
+        ("dmax", {"ILI depth (mm)": 7.04}, "80%"),
+        ("dmax", {"remaining thickness (mm)": 1}, "80%"),
+        ("dmax", {"dmax": np.nan, "remaining thickness (mm)": 1}, "80%"),
+        ("dmax", {"dmax": 2, "remaining thickness (mm)": 1}, "80%"),
+        ("dmax", {"dmax": 2, "required thickness (mm)": 5}, "required thickness (mm)"),
+        ("rate (mm/y)", {"rate (mm/y)": 0.1, "pit depth (mm)": 7.04}, "80%"),
+    ],
+)
+def test_a_spent_wall_has_no_life_however_the_table_shows_it(law_of, target, columns, limit):
+    law, table = law_of("0.01 * t", target), assets(**columns, **{"Plate thickness (mm)": 6.4})
+    row = remaining_life(law, table, limit, rate="mean" if "rate" in target else None).iloc[0]
+    assert (row["life"], row["status"]) == (0, "past limit")
+
+
+def test_a_required_thickness_leaves_the_rest_of_the_wall(law_of):
+    table = assets(dmax=2.0, **{"wall (mm)": 10, "t_min (mm)": 7})
+    row = remaining_life(law_of(), table, "t_min (mm)").iloc[0]
+    assert (row["limit"], row["life"]) == pytest.approx((3, 16 * (3 / 2) ** 2 - 16))
+
+
+def test_limits_may_be_a_series(law_of):
+    table = assets(wall=[5.0, 10.0]).set_axis(["a", "a"])
+    assert list(remaining_life(law_of(), table, table["wall"] ** 2 / 8)["limit"]) == [3.125, 10]
+    with pytest.raises(DataError, match="needs the table's index"):
+        remaining_life(law_of(), table, pd.Series([4, 8]))
+
+
+@pytest.mark.parametrize("header", ["depth (m)", "Burial depth", "depth of cover (mm)"])
+def test_how_deep_an_asset_lies_is_not_its_damage(law_of, header):
+    row = remaining_life(law_of(), assets(**{header: 1.5}), 5).iloc[0]
+    assert (row["damage"], row["measured"]) == (pytest.approx(2), False)
+
+
+def test_the_worst_level_is_a_driver_even_if_it_is_the_commonest():
+    t, coating = np.arange(1.0, 31), np.tile(["bare", "bare", "bare", "tape", "FBE"], 6)
+    table = pd.DataFrame({"Joint": [f"J{n}" for n in t.astype(int)], "t": t, "coating": coating})
+    table["dmax"] = t**0.5 * table["coating"].map({"bare": 1, "tape": 0.5, "FBE": 0.2})
+    forest = symcorr.fit_forest(table, groups=None, cv=2, n_jobs=1)
+    ranking = remaining_life(forest, table.drop(columns="dmax"), 20).set_index("asset")
+    assert list(ranking["drivers"][["J16", "J20"]]) == ["coating bare", "age (t)"]
 
 
 @pytest.mark.parametrize(("rate", "coefficient"), [("mean", 0.1), ("instantaneous", 0.1 / 0.4)])
@@ -212,6 +258,12 @@ def test_a_published_law_reads_the_table_by_quantity():
         ({}, {"dmax": ["deep"]}, 5, {}, "'dmax' should hold numbers"),
         ({}, {"t": 0, "dmax": 1}, 5, {}, "damage at age zero in row 0"),
         ({}, {"remaining thickness (mm)": 0.2}, 5, {}, "Give the measurement as a column 'dmax'"),
+        ({}, {"feature depth (% WT)": 90}, 5, {}, "Give the measurement as a column 'dmax'"),
+        ({}, {"measured (mm)": 7.04}, 5, {}, "Give the measurement as a column 'dmax'"),
+        ({}, {"dmax": 0.24, "wall (in)": 0.25}, "80%", {}, "gave no unit.*unit="),
+        ({}, {"dmax": 0.24}, "0.2 in", {}, "gave no unit.*unit="),
+        ({}, {"dmax": 1, "remaining wall (mm)": 5}, "remaining wall (mm)", {}, "not a limit"),
+        ({}, {"wall": 6, "minimum thickness": 6}, "minimum thickness", {}, "nothing may be lost"),
         ({}, {"Dmax": 7.04}, 5, {}, "has 'Dmax', but not the model's 'dmax'"),
     ],
 )
