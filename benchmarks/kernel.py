@@ -34,7 +34,7 @@ def random_formula(size, rng):
 
 
 def problem():
-    """Random formulas that have constants to fit and tame values, so that no tool gives up early."""
+    """Random formulas with constants to fit and tame values, so that no tool gives up early."""
     X = pd.DataFrame(np.random.default_rng(0).uniform(1, 3, (ROWS, len(COLUMNS))), columns=COLUMNS)
     rng, formulas = random.Random(0), []
     while len(formulas) < FORMULAS:

@@ -1,6 +1,6 @@
 """Default fits, validation included: two cores against one, and a long table against a short one.
 
-Each fit is in a new process, so starting the workers is part of its time. Run it on a quiet machine.
+Each fit is in a new process, so starting the workers is part of its time.
 """
 
 import subprocess

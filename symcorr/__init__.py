@@ -20,7 +20,7 @@ _HOMES = {
     "CNNAttentionRegressor": "models.network",
     "fit_forest": "models.forest.model",
     "fit_pitting": "models.pitting.model",
-    "PittingClassifier": "models.pitting.model",
+    "PittingClassifier": "models.pitting.estimator",
     "load": "models.saving",
     "explain": "explanation.methods",
     "Explanation": "explanation.result",

@@ -60,7 +60,13 @@ class Points:
 
     def play(self, tapes: Tapes) -> np.ndarray:
         """The same from tapes, which serve any points that have these columns."""
-        return kernel().trace(tapes, self.data, False)[0]
+        return self._trace(tapes, 0)[0]
+
+    def _trace(self, tapes: Tapes, slopes: int) -> tuple[np.ndarray, np.ndarray]:
+        rows = self.data.shape[1]
+        outputs = np.empty((len(tapes.spans), rows)), np.empty((slopes, rows))
+        kernel().trace(tapes, self.data, *outputs)
+        return outputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,7 +171,8 @@ class Sample(Points):
 
     def linearise(self, formula: Node) -> tuple[np.ndarray, np.ndarray]:
         """The residuals, and their Jacobian (rows × values), from the kernel."""
-        (predicted,), slopes = kernel().trace(self.tapes([formula]), self.data, True)
+        tapes = self.tapes([formula])
+        (predicted,), slopes = self._trace(tapes, len(tapes.values))
         if self.loss != "log":
             return predicted - self.target, slopes.T
         with np.errstate(all="ignore"):

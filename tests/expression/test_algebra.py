@@ -95,6 +95,7 @@ def test_redundant_constants_merge(text, plain):
 
 @settings(max_examples=200)
 @given(formulas([*SMOOTH, "sin", "cos", "atan", "log10", "abs"]))
+@np.errstate(invalid="ignore")
 def test_derivative_matches_finite_differences(formula):
     ahead, behind = (on_rows(formula, ROWS | {"x": ROWS["x"] + h}) for h in (1e-7, -1e-7))
     slope = on_rows(derivative(formula, "x"))

@@ -50,12 +50,13 @@ def fit(tapes: Tapes, data: Array, parts: Array, goal: Goal, steps: int, toleran
 
 
 @njit(error_model="numpy", nogil=True)
-def trace(tapes: Tapes, data: Array, with_slopes: bool) -> tuple[Array, Array]:
-    """Each formula's value at every row, and if asked its derivative by each of its values."""
+def trace(tapes: Tapes, data: Array, results: Array, slopes: Array) -> None:
+    """Fill in each formula's value at every row, and its derivatives if ``slopes`` has rows.
+
+    Returning the two as a tuple would turn a Ctrl-C into a SystemError.
+    """
     size, n = _widest(tapes.spans, 0), data.shape[1]
     work, varies = _rows(3 * size, n), np.empty(size, np.bool_)
-    results = np.empty((len(tapes.spans), n))
-    slopes = np.empty((len(tapes.values) if with_slopes else 0, n))
     for m in range(len(tapes.spans)):
         span = tapes.spans[m]
         nodes, values = tapes.nodes[span[0] : span[1]], tapes.values[span[2] : span[3]]
@@ -64,16 +65,15 @@ def trace(tapes: Tapes, data: Array, with_slopes: bool) -> tuple[Array, Array]:
         for i in range(n):
             results[m, i] = work[len(nodes) - 1, i]
             work[2 * len(nodes) - 1, i] = 1.0
-        if with_slopes:
+        if len(slopes):
             backward(nodes, len(values), n, work, varies, slopes[span[2] :])
-    return results, slopes
 
 
 class _Announcement(event.Listener):
     def on_start(self, started: event.Event) -> None:
         if started.data["dispatcher"] is fit:
             logging.getLogger("symcorr").warning(
-                "Compiling the formula kernel. This happens once, and takes about half a minute."
+                "Compiling the formula kernel. This takes half a minute, and is then cached."
             )
 
     def on_end(self, ended: event.Event) -> None:
@@ -90,4 +90,4 @@ def _compile(function: Any, *example: Any) -> None:
 
 _TAPES, _DATA, _SPANS = flatten([], {}), np.empty((2, 2)), np.empty((2, 2), np.int64)
 _compile(fit, _TAPES, _DATA, _SPANS, Goal(_DATA[0], True, 0.0, _SPANS, _DATA[0]), 0, 0.0)
-_compile(trace, _TAPES, _DATA, True)
+_compile(trace, _TAPES, _DATA, _DATA, _DATA)

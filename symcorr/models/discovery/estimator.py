@@ -19,6 +19,7 @@ from symcorr.models.estimator import TableEstimator
 from symcorr.models.laws.matching import matching_laws
 from symcorr.models.loss import check_loss, may_log, usable
 from symcorr.progress import Progress
+from symcorr.search.interrupts import deferred_interrupt
 from symcorr.search.pysr.engine import Engine
 from symcorr.search.sample import Sample, kernel
 from symcorr.search.symbolic import discovery
@@ -134,21 +135,7 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
         given = [loosened(with_levels(guess, sample.levels)) for guess in given]
         if self.catalogue:
             given += [scaled(law.formula) for law in matching_laws(inputs, outcome)]
-        rng = np.random.default_rng(self.random_state)
-        pool = self._seeded(_thinned(sample, rng), rules, given, outcome)
-        if self.engine == "pysr":
-            # The seeds have settled the loss. The formulas are to be PySR's.
-            pool = Pool(pool.sample, pool.physics, given)
-
-        self.interrupted_ = False
-        try:
-            self._explore(pool, int(rng.integers(2**31)))
-            if self._may_log(sample, outcome) and sample.target.min() > 0 and self.engine == "gp":
-                pool = discovery.reconsidered(pool, rules)
-        except KeyboardInterrupt:
-            if not pool.candidates or pool.best.broken:
-                raise
-            self.interrupted_ = True
+        pool = self._search(sample, rules, given, outcome)
         self.loss_, self.rules_, self.searched_ = pool.sample.loss, pool.physics, pool.sample
         fitted = sample.subset(usable(sample.target, self.loss_))
         self.sample_ = replace(fitted, loss=self.loss_, huber=pool.sample.huber)
@@ -163,6 +150,24 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
         """The formula's value in each row; NaN for a level that no training row had."""
         table = self._read(X)
         return evaluate(self.formula_, table) + np.zeros(len(table))
+
+    def _search(self, sample: Sample, rules: Physics, given: list[Node], outcome: Column) -> Pool:
+        rng, pool = np.random.default_rng(self.random_state), None
+        self.interrupted_ = False
+        try:
+            with deferred_interrupt():
+                pool = self._seeded(_thinned(sample, rng), rules, given, outcome)
+                if self.engine == "pysr":
+                    # The seeds have settled the loss. The formulas are to be PySR's.
+                    pool = Pool(pool.sample, pool.physics, given)
+            self._explore(pool, int(rng.integers(2**31)))
+            if self._may_log(sample, outcome) and sample.target.min() > 0 and self.engine == "gp":
+                pool = discovery.reconsidered(pool, rules)
+        except KeyboardInterrupt:
+            if pool is None or not pool.candidates or pool.best.broken:
+                raise
+            self.interrupted_ = True
+        return pool
 
     def _explore(self, pool: Pool, seed: int) -> None:
         if self.engine == "pysr":

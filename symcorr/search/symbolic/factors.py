@@ -98,8 +98,11 @@ class Input:
 
     def _elastic(self) -> Iterator[tuple[Node, float, bool]]:
         """Bases to raise to a fitted power, with their prices and whether they are plain."""
-        x, middle, rate = self.x, Constant(self.typical), Constant(1 / self.spread)
-        yield call("exp", rate * x), 0.5, True
+        x, middle = self.x, Constant(self.typical)
+        rate = Constant(1 / max(self.spread, abs(self.typical) / 100))
+        # An exponential of a long-tailed amount explodes at the next site that has still more.
+        long_tailed = self.natural and self.physics.domain[self.name][1] > 4 * self.typical
+        yield call("exp", rate * x), 0.5 + 0.5 * long_tailed, True
         if (offset := self.physics.absolute.get(self.name)) is not None:
             if self.natural:
                 yield call("exp", middle / x), 0.5, True

@@ -33,7 +33,6 @@ _FUNCTION = 3.0  # a function outside the familiar factors
 _PAIR = 3.0  # the exponential of a product or ratio of two inputs
 _ANY_INPUT = 2.0  # that the table holds a law at all
 _UNKNOWN_INPUT = 1.0  # a column that is no known quantity
-_GIVEN = 4.0  # the most that a formula costs if it was not searched for
 
 
 class Price(NamedTuple):
@@ -71,7 +70,7 @@ class Prices:
     additive
         Whether effects are as likely to add as to multiply, as they are when the errors add.
     given
-        Formulas from the catalogue or the user.
+        Formulas from the catalogue or the user, which cost no more than plain ones.
     """
 
     def __init__(self, inputs: Sequence[Input], additive: bool, given: Iterable[Node]) -> None:
@@ -81,7 +80,7 @@ class Prices:
         self.shifted = {each.name: each.shifted.form for each in inputs if each.shifted}
         self.given = {formula.form for formula in given}
         self.plain_terms = {term.form for each in inputs for term in each.terms if additive}
-        self.join = 0.0 if additive else _JOIN
+        self.additive = additive
         self.by_form: dict[str, _Part] = {}
         for each in inputs:
             for factor in each.factors:
@@ -91,13 +90,14 @@ class Prices:
                     self.by_form.setdefault(form, part)
 
     def __call__(self, formula: Node) -> Price:
-        price, bends = -self.join, 0
-        uses: list[str] = []
-        for term in terms(formula):
-            part = self._product(term)
-            price += self.join + (_PLAIN if term.form in self.plain_terms else part.price)
-            uses += part.uses
-            bends += part.bends
+        parts = [self._term(term) for term in terms(formula)]
+        price = sum(part.price for part in parts)
+        if self.additive and len(parts) > 1:
+            price += _JOIN * sum(len(set(part.uses)) > 1 for part in parts)
+        else:
+            price += _JOIN * (len(parts) - 1)
+        uses = [column for part in parts for column in part.uses]
+        bends = sum(part.bends for part in parts)
         used = set(uses)
         price += _REPEAT * (len(uses) - len(used))
         exotic = max(0.0, price - _PLAIN * len(used))
@@ -105,9 +105,13 @@ class Prices:
         price += log(comb(self.count, min(len(used), self.count // 2)))
         price += _ANY_INPUT * bool(used) + _UNKNOWN_INPUT * len(used & self.unknown)
         if formula.form in self.given:
-            return Price(min(price, _GIVEN), 0.0)
+            return Price(price - exotic if price < inf else _PLAIN * len(used), 0.0)
         shifts = sum(self.shifted[name] in formula.form for name in used & self.shifted.keys())
         return Price(price, exotic, shifts, bends)
+
+    def _term(self, term: Node) -> _Part:
+        part = self._product(term)
+        return part._replace(price=_PLAIN) if term.form in self.plain_terms else part
 
     def _product(self, term: Node) -> _Part:
         price, bends = 0.0, 0

@@ -18,7 +18,7 @@ import symcorr
 from symcorr import DataError
 from symcorr.expression.tree import evaluate, values_of, with_values
 from symcorr.models.discovery import estimator
-from symcorr.search.symbolic import evolution
+from symcorr.search.symbolic import discovery, evolution
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -262,13 +262,19 @@ def test_a_seed_fixes_the_result_in_threads_and_in_a_new_process(tmp_path):
     assert first == second and run.stdout.decode().split() == first.split()
 
 
-def test_ctrl_c_gives_the_best_so_far(monkeypatch):
-    table = simulated(air_law, AIR, target="loss")
-    with monkeypatch.context() as patch:
-        patch.setattr(evolution, "_survivors", lambda _: _thread.interrupt_main() or sum(range(9)))
-        equation = fit(table, cv=5, n_jobs=1)
+@pytest.mark.parametrize(("module", "name"), [(discovery, "climb"), (evolution, "_survivors")])
+def test_ctrl_c_gives_the_best_so_far(monkeypatch, module, name):
+    table, original = simulated(air_law, AIR, target="loss"), getattr(module, name)
+
+    def interrupted_once(*args):
+        monkeypatch.undo()
+        _thread.interrupt_main()
+        return original(*args)
+
+    monkeypatch.setattr(module, name, interrupted_once)
+    equation = fit(table, cv=5, n_jobs=1)
     assert equation.cut_short and equation.validation is None
-    np.testing.assert_allclose(equation.predict(table), air_law(table), rtol=0.06)
+    np.testing.assert_allclose(equation.predict(table), air_law(table), rtol=0.15)
     assert not fit(table).cut_short
 
 

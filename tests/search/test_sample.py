@@ -1,0 +1,48 @@
+"""The kernel's fits, against SciPy and the closed forms."""
+
+import numpy as np
+import pytest
+from scipy.optimize import least_squares
+
+from symcorr.expression.tree import Constant, Variable, evaluate, values_of, with_values
+from symcorr.search.polish import polish
+from symcorr.search.sample import Sample
+
+X = Variable("x")
+_rng = np.random.default_rng(0)
+ROWS = {"x": _rng.uniform(1, 9, 60)}
+Y = 3 * ROWS["x"] ** 0.6 * np.exp(_rng.normal(0, 0.1, 60)) + 20 * (np.arange(60) < 3)
+POWER = Constant(1.0) * X ** Constant(0.1)
+
+
+@pytest.mark.parametrize("loss", ["squared", "log", "huber"])
+def test_kernel_and_polish_reach_scipys_minimum(loss):
+    polished, sample = polish(POWER, Sample.of(ROWS, Y, loss=loss))
+    scale = np.log if loss == "log" else np.asarray
+    robust = {"loss": "huber", "f_scale": sample.huber} if loss == "huber" else {}
+    reference = least_squares(
+        lambda v: scale(v[0] * ROWS["x"] ** v[1]) - scale(Y), [3, 0.5], ftol=1e-14, **robust
+    )
+    (values,), (cost,) = sample.fit([POWER], 200, 1e-14)
+    assert cost == pytest.approx(2 * reference.cost, rel=1e-8)
+    np.testing.assert_allclose([values, values_of(polished)], [reference.x] * 2, rtol=1e-4)
+
+
+def test_a_shared_error_gives_generalised_least_squares():
+    sites, line = np.arange(60) // 7, Constant(1.0) + Constant(1.0) * X
+    inverse = np.linalg.inv(0.6 * np.eye(60) + 0.4 * (sites[:, None] == sites))
+    design = np.column_stack([np.ones(60), ROWS["x"]])
+    sample = Sample.of(ROWS, Y, sites)
+    tapes = sample.tapes([line])
+    sample.descend(tapes, 50, 1e-16, shared=0.4)
+    expected = np.linalg.solve(design.T @ inverse @ design, design.T @ inverse @ Y)
+    np.testing.assert_allclose(tapes.values, expected, rtol=1e-6)
+
+
+def test_a_formula_that_divides_by_zero_or_leaves_the_reals_is_the_worst():
+    spoilt = [X / Constant(0.0), (Constant(2.0) - X) ** Constant(0.5)]
+    values, costs = Sample.of(ROWS, Y).fit([spoilt[0], POWER, spoilt[1]])
+    assert costs[[0, 2]].tolist() == [np.inf, np.inf]
+    assert costs[1] == pytest.approx(
+        np.sum((evaluate(with_values(POWER, values[1]), ROWS) - Y) ** 2)
+    )
