@@ -18,8 +18,8 @@ _CORRELATIONS = np.array([0.0, 0.1, 0.25, 0.4, 0.55, 0.7, 0.8, 0.9, 0.95, 0.98, 
 _ROW_EXPONENT = 0.7
 # What a constant is expected to change the target by, as a share of the target's spread.
 _EFFECT = 0.15
-# Errors below this share of the target's spread are rounding, and no formula gains by them.
-_EXACT = 1e-7
+#: Errors below this share of the target's spread are rounding, and no formula gains by them.
+EXACT = 1e-7
 # A constant that one site alone decides costs the inverse of this, in nats.
 _SLACK = 0.02
 # Below this, how a site's leverage divides among the constants hardly matters.
@@ -63,7 +63,7 @@ class Evidence:
     def __call__(self, predictions: np.ndarray, constants: np.ndarray) -> Verdict:
         """Weigh formulas from their predictions (formulas × rows) and numbers of constants."""
         with np.errstate(all="ignore"):
-            squares = self._squares(predictions) + self.rows * _EXACT**2
+            squares = self._squares(predictions) + self.rows * EXACT**2
             variances = squares / (self.rows - constants[:, None])
             misfits = 0.5 * self.rows * np.log(variances) + self.volume
             best = np.argmin(misfits, axis=1)

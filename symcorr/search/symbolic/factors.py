@@ -52,7 +52,7 @@ class Input:
         self.natural = name not in physics.arbitrary and physics.domain[name][0] >= 0
         self.natural &= bool(column.max() > 0)
         values = column[column > 0] if self.natural else column
-        self.typical = float(np.median(values))
+        self.typical, self.least = float(np.median(values)), float(values.min())
         self.ends = np.quantile(values, [0.05, 0.95])
         if self.ends[0] == self.ends[1]:
             self.ends = self.typical + self.spread * np.array([0.0, 1.0])
@@ -83,18 +83,25 @@ class Input:
             return [Lookup(self.name, self.levels, (1.0,) * len(self.levels))]
         made = [Constant(1 / self.spread) * self.x]
         if self.shifted:
-            bases = [self.shifted, 1 + Constant(10 / self.typical) * self.x]
+            bases = [*self.shifted, 1 + Constant(10 / self.typical) * self.x]
         else:
             bases = [self.x] if self.natural else []
         made += [Constant(1.0) * call("log", base) for base in bases]
         return [simplify(term) for term in made]
 
     @cached_property
-    def shifted(self) -> Node | None:
-        """For an amount that can be zero, itself plus its usual value: a base that never is."""
+    def shifted(self) -> list[Node]:
+        """For an amount that can be zero, bases that never are: itself plus a round number.
+
+        That is its usual value; or, for a law such as t^-n or ln(Cl) that only needs its pole
+        moved out of the domain, a hundredth of its least.
+        """
         if not self.natural or self.physics.domain[self.name][0] or self.name == self.physics.clock:
-            return None
-        return Number(float(f"{self.typical:.2g}")) + self.x
+            return []
+        shifts = [f"{self.typical:.2g}"]
+        if self.name not in self.physics.pollutants:
+            shifts.append(f"{self.least / 100:.1g}")
+        return [Number(float(shift)) + self.x for shift in shifts]
 
     def _elastic(self) -> Iterator[tuple[Node, float, bool]]:
         """Bases to raise to a fitted power, with their prices and whether they are plain."""
@@ -112,8 +119,7 @@ class Input:
         if self.natural:
             relative = Constant(1 / self.typical) * x
             yield x, 0.3, True
-            if self.shifted:
-                yield self.shifted, 0.0, True
+            yield from ((base, 0.0, True) for base in self.shifted)
             yield 1 + relative, 0.5, False
             yield call("exp", middle / x), 2.0, False
             yield call("exp", relative ** Constant(0.5)), 3.0, False

@@ -28,6 +28,7 @@ from symcorr.expression.tree import (
     Number,
     call,
     columns_of,
+    constants_of,
     evaluate,
 )
 from symcorr.search.symbolic.factors import Input
@@ -92,8 +93,10 @@ class Moves:
         whole = _Place(factors(self.formula), product)
         for each in self.inputs:
             yield from self._with_factors(whole, each, plain=True)
-            if self.additive:
-                yield from (self._plus(term, 0.01 * self.spread) for term in each.terms)
+            for term in each.terms if self.additive else ():
+                # The multiplier of a term with a constant inside it keeps its first sign.
+                for sign in (1.0, -1.0)[: len(constants_of(term))]:
+                    yield self._plus(term, 0.01 * sign * self.spread)
 
     def rich(self) -> Iterator[Node]:
         """With any factor of a used input anywhere, a term more, or an exponent set free."""

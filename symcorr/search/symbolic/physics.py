@@ -17,6 +17,8 @@ _LADDER = (0.0, 0.1, 0.5, 1.0)
 _MATTERS = 1e-6
 # Corrosion has stopped at this share of the least that was measured.
 _NEXT_TO_NOTHING = 0.1
+# At an input's zero, this many times the most that was measured is a pole in all but name.
+_ALL_BUT_A_POLE = 1000.0
 # Nats of surprise at a law that stops in clean air, and at an effect of unusual or usual sign.
 _CLEAN_AIR, _UNUSUAL, _USUAL = 4.0, 2.0, -1.5
 
@@ -80,7 +82,15 @@ class Screen:
         for column in self.swept:
             blocks += [base | {column: rung} for rung in self._ladder(column, base, sample)]
         self.signs = {name: sign for name, sign in physics.expected.items() if sign}
-        blocks += [self._across(name, sample) for name in self.signs]
+        for name in self.signs:
+            ends = np.quantile(sample.columns[name], [0.05, 0.95])
+            blocks.append(self._typical(sample, name, ends))
+        from_zero = [name for name, (low, _) in physics.domain.items() if low == 0]
+        blocks += [self._typical(sample, name, np.zeros(1)) for name in from_zero]
+        self.cuts = np.cumsum(
+            [_PROBES, len(self.swept) * len(_LADDER) * _PROBES, 2 * len(self.signs)]
+        )
+        self.all_but_a_pole = _ALL_BUT_A_POLE * np.abs(sample.target).max()
         columns = {name: np.concatenate([block[name] for block in blocks]) for name in base}
         self.points = Points(columns, sample.levels)
         self.next_to_nothing = (
@@ -93,12 +103,13 @@ class Screen:
         broken = (~np.isfinite(values).all(axis=1)).astype(int)
         if self.physics.non_negative:
             broken += (values < 0).any(axis=1)
-        end = values.shape[1] - 2 * len(self.signs)
-        sweeps = values[:, _PROBES:end].reshape(len(values), -1, len(_LADDER), _PROBES)
+        _, sweeps, pairs, at_zero = np.split(values, self.cuts, axis=1)
+        sweeps = sweeps.reshape(len(values), -1, len(_LADDER), _PROBES)
+        broken += (np.abs(at_zero) > self.all_but_a_pole).any(axis=1)
         with np.errstate(all="ignore"):
             for place, column in enumerate(self.swept):
                 broken += self._broken_along(column, sweeps[:, place])
-            effects = (values[:, end + 1 :: 2] - values[:, end::2]) * list(self.signs.values())
+            effects = (pairs[:, 1::2] - pairs[:, ::2]) * list(self.signs.values())
         surprise = _UNUSUAL * (effects < 0).sum(axis=1) + _USUAL * (effects > 0).sum(axis=1)
         return broken, surprise + _CLEAN_AIR * (values[:, 0] <= self.next_to_nothing)
 
@@ -127,13 +138,12 @@ class Screen:
                 base[name][:3] = clean, low, high
         return base
 
-    def _across(self, column: str, sample: Sample) -> dict[str, np.ndarray]:
-        """Two typical points, at a low and a high value of the column."""
-        pair = {
-            name: np.repeat(cells[0] if name in sample.levels else np.median(cells), 2)
+    def _typical(self, sample: Sample, column: str, values: np.ndarray) -> dict[str, np.ndarray]:
+        """Typical points, but for these values of one column."""
+        return {
+            name: np.repeat(cells[0] if name in sample.levels else np.median(cells), len(values))
             for name, cells in sample.columns.items()
-        }
-        return pair | {column: np.quantile(sample.columns[column], [0.05, 0.95])}
+        } | {column: values}
 
     def _ladder(self, column: str, base: dict[str, np.ndarray], sample: Sample) -> list[np.ndarray]:
         if column in sample.levels:

@@ -77,7 +77,7 @@ class Prices:
         self.count = len(inputs)
         self.arbitrary = {each.name for each in inputs if each.name in each.physics.arbitrary}
         self.unknown = {each.name for each in inputs if each.name not in each.physics.expected}
-        self.shifted = {each.name: each.shifted.form for each in inputs if each.shifted}
+        self.shifted = {each.name: [base.form for base in each.shifted] for each in inputs}
         self.given = {formula.form for formula in given}
         self.plain_terms = {term.form for each in inputs for term in each.terms if additive}
         self.additive = additive
@@ -106,7 +106,7 @@ class Prices:
         price += _ANY_INPUT * bool(used) + _UNKNOWN_INPUT * len(used & self.unknown)
         if formula.form in self.given:
             return Price(price - exotic if price < inf else _PLAIN * len(used), 0.0)
-        shifts = sum(self.shifted[name] in formula.form for name in used & self.shifted.keys())
+        shifts = sum(base in formula.form for name in used for base in self.shifted[name])
         return Price(price, exotic, shifts, bends)
 
     def _term(self, term: Node) -> _Part:

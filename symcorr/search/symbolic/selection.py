@@ -9,6 +9,7 @@ import numpy as np
 from symcorr.expression.tree import Node, with_values
 from symcorr.search.polish import polish
 from symcorr.search.sample import Sample
+from symcorr.search.symbolic.evidence import EXACT
 from symcorr.search.symbolic.moves import Moves
 from symcorr.search.symbolic.pool import Candidate, Pool
 
@@ -18,6 +19,8 @@ _ROUNDING = 1.5
 _FINALISTS, _CLOSE = 12, 8.0
 # How many nodes larger than the chosen formula the front goes.
 _FRONT_REACH = 12
+# The least share of the squared error that a larger formula must remove to be on the front.
+_GAIN = 1e-4
 
 
 def conclude(pool: Pool, sample: Sample) -> list[Node]:
@@ -72,11 +75,12 @@ def _front(pool: Pool, chosen: Candidate) -> list[Candidate]:
         if not candidate.broken and candidate.start.size <= chosen.start.size + _FRONT_REACH:
             by_size.setdefault(candidate.start.size, []).append(candidate)
     front, least = [], inf
+    rounding = len(pool.sample) * (EXACT * pool.evidence.spread) ** 2
     for size in sorted(by_size):
         best = chosen if size == chosen.start.size else next(pool.ranked(by_size[size]))
         if best.length < inf and not best.broken:
             error = np.sum(pool.sample.soften(pool.sample.residuals(best.formula))[0] ** 2)
-            if error < least * (1 - 1e-6):
+            if error < least * (1 - _GAIN) - rounding:
                 front.append(best)
                 least = error
     return [candidate for candidate in pool.ranked(front) if candidate is not chosen]

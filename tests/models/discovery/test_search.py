@@ -300,3 +300,18 @@ def test_a_mistaken_option_is_named(options, message):
 def test_scikit_learn_checks():
     results = check_estimator(symcorr.SymbolicRegressor(effort="quick"), on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 40
+
+
+def test_a_rate_that_falls_with_time_is_finite_at_the_start_without_absurd_constants():
+    table = simulated(lambda d: d.Cl / np.sqrt(d.t), AIR, noise=0.01, target="rate")
+    equation = fit(table)
+    np.testing.assert_allclose(equation.predict(table), table.Cl / np.sqrt(table.t), rtol=0.01)
+    assert equation.predict(table.assign(t=0.0)).max() < 20 * table["rate"].max()
+
+
+def test_a_potential_that_falls_with_the_log_of_chloride_is_written_so():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"Cl (M)": 10 ** rng.uniform(-2, 0, 40), "T": rng.uniform(20, 80, 40)})
+    table["Epit (mV)"] = -80 * np.log10(table["Cl (M)"]) - 3 * table["T"] + rng.normal(0, 5, 40)
+    (logarithm,) = fit(table).sympy().atoms(sympy.log)
+    assert logarithm.free_symbols == {sympy.Symbol("Cl (M)")}
