@@ -1,0 +1,51 @@
+"""
+What sets the first-year corrosion of steel in air?
+===================================================
+
+We search for a law in 243 one-year exposures of carbon steel at 63 sites of the ISOCORRAG and MICAT
+programmes, and ask how far off it is at a site that it has not seen.
+"""
+
+import sys
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+
+import symcorr
+
+try:
+    steel = symcorr.datasets.load_atmospheric_steel()
+except symcorr.DataError as error:
+    print(error)
+    sys.exit()
+
+law = symcorr.fit_expression(steel)
+print(law.summary())
+
+# %%
+# Every point below was predicted by a search that never saw its site. The front shows how little
+# a longer formula gains.
+
+figure, (left, right) = plt.subplots(1, 2, figsize=(10, 4.5), layout="constrained")
+law.plot("parity", ax=left)
+law.plot("front", ax=right)
+
+# %%
+# The law along one input, with the others at their medians, and its 90 % interval.
+
+coast = pd.DataFrame(law.typical | {"Cl": np.linspace(*law.domain["Cl"], 100)})
+rate, interval = law.predict(coast), law.predict_interval(coast)
+figure, ax = plt.subplots(layout="constrained")
+ax.fill_between(coast["Cl"], interval["lower"], interval["upper"], alpha=0.2)
+ax.plot(coast["Cl"], rate)
+ax.set(xlabel="Chloride deposition, mg/(m²·d)", ylabel="First-year rate, µm/y")
+
+# %%
+# The interval matters as much as the curve.
+
+print(
+    f"From clean air to the saltiest site, the typical rate rises {rate[-1] / rate[0]:.0f}-fold.\n"
+    f"At a new site, allow ×/÷ {np.exp(law.validation.width):.1f} around it; "
+    f"with no formula, ×/÷ {np.exp(law.validation.baseline_width):.1f}."
+)
