@@ -1,7 +1,8 @@
 """How often each tool recovers a known law from noisy rows, and in how much CPU time.
 
 ``python -m benchmarks.recovery`` runs the twelve development laws, and with ``fresh`` ten from
-other fields. The tools take turns on each problem, so that their times see the same machine.
+other fields, for symcorr alone. The tools take turns on each problem, so that their times see
+the same machine.
 """
 
 import sys
@@ -47,15 +48,17 @@ def measure(chosen, tools):
 
 def summary(runs):
     means = runs.groupby("tool", sort=False)[["recovered", "useless", "seconds"]].mean()
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "Tool": means.index,
             "Recovered": means["recovered"].map("{:.0%}".format),
             "Useless columns": means["useless"].map("{:.0%}".format),
             "CPU s a fit": means["seconds"].map("{:.2f}".format),
-            "Time over Operon's": (means["seconds"] / means["seconds"]["Operon"]).round(2),
         }
     )
+    if "Operon" in means.index:
+        table["Time over Operon's"] = (means["seconds"] / means["seconds"]["Operon"]).round(2)
+    return table
 
 
 def plot(runs):
@@ -72,7 +75,7 @@ def plot(runs):
 
 def main(fresh):
     name = "fresh" if fresh else "recovery"
-    runs = measure(laws(f"{name}_laws.csv"), [*EFFORTS, *(["Operon"] if fresh else PEERS)])
+    runs = measure(laws(f"{name}_laws.csv"), [*EFFORTS] if fresh else [*EFFORTS, *PEERS])
     write_table(name, summary(runs))
     write_plot(name, plot(runs))
 

@@ -35,6 +35,8 @@ for site, rows in coupons.sort_values("t").groupby("site"):
 ax.axvspan(4.3, 18, color="0.92", zorder=0)
 ax.set(xlabel="Exposure, years (shaded: not fitted)", ylabel="Thickness loss, µm")
 ax.set_xticks([1, 2, 4, 8, 16], [1, 2, 4, 8, 16])
+ax.set_yticks([30, 100, 300], [30, 100, 300])
+ax.minorticks_off()
 ax.legend(fontsize="small")
 
 # %%
