@@ -1,15 +1,18 @@
 """Interpolating the in-situ pH: at a millisecond a brine, it would slow SHAP thirtyfold."""
 
-from copy import copy
+from copy import copy, deepcopy
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.interpolate import RBFInterpolator
+from sklearn.pipeline import Pipeline
 
-from symcorr.explanation.predictors import Predictor
-from symcorr.models.descriptors import Descriptor
+from symcorr.explanation.predictors import Predictor, predictor_of
+from symcorr.models.descriptors import Descriptor, Descriptors
 from symcorr.models.model import Model
+from symcorr.models.pitting.estimator import PittingClassifier
 from symcorr.models.summary import number
 
 _SLOW = "in-situ pH"
@@ -54,9 +57,10 @@ def with_quick_ph(
     The pH stays exact in the table's own rows, so contributions add up to the true predictions.
     """
     model = predictor.model
-    if not isinstance(model, Model) or _SLOW not in set(model.used) - set(model.inputs):
+    descriptors = _computed(model)
+    exact = next((each for each in descriptors if each.name == _SLOW), None)
+    if exact is None:
         return predictor, []
-    exact = next(each for each in model.descriptors if each.name == _SLOW)
     real = pd.concat([predictor.conform(each) for each in (background, rows)])[list(exact.sources)]
     real = real.drop_duplicates().head(_MOST_ROWS)
     generator = np.random.default_rng(0)
@@ -66,8 +70,25 @@ def with_quick_ph(
         return predictor, []  # So few brines recur, and each is worked out once a call.
 
     stand_in = _Interpolated(exact.name, exact.readings, _Spline(known, exact.compute(known)))
-    quick = copy(model)
-    quick.descriptors = tuple(stand_in if each is exact else each for each in model.descriptors)
+    swapped = tuple(stand_in if each is exact else each for each in descriptors)
+    if isinstance(model, Model):
+        quick: Any = copy(model)
+        quick.descriptors = swapped
+    else:
+        _first_step(estimator := deepcopy(model)).descriptors_ = swapped
+        quick = predictor_of(estimator, background, None, predictor.columns)
     error = np.sqrt(np.mean((stand_in.compute(checks) - exact.compute(checks)) ** 2))
     note = f"Between the rows, the {_SLOW} is interpolated, with an error of {number(error, 1)}."
     return replace(predictor, compute=quick.compute), [note]
+
+
+def _computed(model: Any) -> tuple[Descriptor, ...]:
+    """The descriptors that a model, a `PittingClassifier` or a pipeline's first step computes."""
+    if isinstance(model, Model):
+        return tuple(each for each in model.descriptors if each.name in model.used)
+    step = _first_step(model)
+    return step.descriptors_ if isinstance(step, Descriptors | PittingClassifier) else ()
+
+
+def _first_step(estimator: Any) -> Any:
+    return estimator[0] if isinstance(estimator, Pipeline) else estimator

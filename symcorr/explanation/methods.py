@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from symcorr.corrosion.expectations import Expectation
@@ -52,7 +53,7 @@ def explain(
         A symcorr model, a fitted scikit-learn estimator or pipeline, a Keras model, or a function
         of a DataFrame, of an array, or of arguments named like the columns. A classifier is
         explained by its probability.
-    data : DataFrame, array or path
+    data : DataFrame, one row of it, array or path
         The rows to explain. Other columns, the target among them, may stay in it. Without it, a
         symcorr model is explained at points spread over its valid ranges.
     method : {"shap", "lime", "permutation", "effects", "attention"}
@@ -109,6 +110,9 @@ def explain(
     predictor, shortcut = with_quick_ph(predictor, rows, others)
     subject = Subject(predictor, rows, others, progress)
     found = _by_method(subject, method, samples, seed)
+    spans = np.ptp(np.vstack([subject.rows, subject.background]), axis=0)
+    if still := [name for name, span in zip(subject.names, spans, strict=True) if span == 0]:
+        notes.append(f"No effect can show for what is the same in every row: {listing(still)}.")
     return _assembled(subject, method, found, wanted, [*notes, *shortcut, *readings])
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from symcorr.corrosion.expectations import Expectation, environment_of, expectations
+from symcorr.corrosion.names import words
 from symcorr.errors import DataError, unknown
 from symcorr.table.columns import Column
 
@@ -24,7 +25,8 @@ def expected_directions(
     found = {}
     if target.quantity:
         known = {name: c.quantity.name for name, c in columns.items() if c.quantity}
-        general = expectations(target.quantity, environment_of(target.quantity, known.values()))
+        present = {*known.values(), *("soil_class" for name in columns if "soil" in words(name))}
+        general = expectations(target.quantity, environment_of(target.quantity, present))
         found = {
             name: general[quantity]
             for name, quantity in known.items()

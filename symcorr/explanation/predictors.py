@@ -112,7 +112,9 @@ def _foreign(
         with suppress(DataError):
             target = roles.find_target({k: c for k, c in context.items() if k not in names})
     column = context[target] if target else Column("prediction")
-    event, output = _event(model)
+    event, output, means_pits = _event(model, column.name)
+    if event is not None and not means_pits:
+        column = replace(column, quantity=None)  # The label may be the good outcome.
     trees = model if type(model).__module__.startswith(_TREE_PACKAGES) else None
 
     failures = []
@@ -174,20 +176,21 @@ def _as_input(table: pd.DataFrame, column: Column) -> Column:
     return column
 
 
-def _event(model: Any) -> tuple[str | None, int]:
-    """The label whose probability is explained, and its column in ``predict_proba``."""
+def _event(model: Any, header: str) -> tuple[str | None, int, bool]:
+    """The label to explain, its column in ``predict_proba``, and whether it means "pits"."""
     if not hasattr(model, "classes_"):
-        return None, 0
+        return None, 0, False
     classes = list(model.classes_)
     if len(classes) != 2 or not hasattr(model, "predict_proba"):
         raise DataError(
             "A classifier is explained by its probability, so it needs two classes and "
             "predict_proba. Otherwise, pass a function that gives the one number to explain."
         )
-    index = 1
-    with suppress(DataError):
-        index = classes.index(pitting_label(classes))
-    return _label(classes[index]), index
+    try:
+        pits = pitting_label(classes, header=header)
+    except DataError:
+        return _label(classes[1]), 1, False
+    return _label(pits), classes.index(pits), True
 
 
 def _label(value: object) -> str:
@@ -200,13 +203,23 @@ def _ways_to_call(model: Any) -> list[Callable[[pd.DataFrame], Any]]:
     method = getattr(model, "predict_proba" if hasattr(model, "classes_") else "predict", model)
     if hasattr(model, "feature_names_in_"):
         return [lambda frame: method(frame[list(model.feature_names_in_)])]
+    # The second is for a function of single numbers, with math.exp or an if.
+    forms = (method, np.vectorize(method, [float]))
     if len(names := _parameters(model)) > 1:
-        return [
-            lambda frame: method(**{name: frame[name].to_numpy() for name in names}),
-            lambda frame: method(*(values.to_numpy() for _, values in frame.items())),
-        ]
+        by_name = [partial(_by_name, form, names) for form in forms]
+        return by_name + [partial(_by_position, form) for form in forms]
     by_array = [lambda frame: method(frame.to_numpy(copy=True))]
-    return by_array if hasattr(model, "n_features_in_") else [method, *by_array]
+    if hasattr(model, "n_features_in_"):
+        return by_array
+    return [method, *by_array, *[partial(_by_position, forms[1])] * len(names)]
+
+
+def _by_name(function: Callable, names: list[str], frame: pd.DataFrame) -> Any:
+    return function(**{name: frame[name].to_numpy() for name in names})
+
+
+def _by_position(function: Callable, frame: pd.DataFrame) -> Any:
+    return function(*(values.to_numpy() for _, values in frame.items()))
 
 
 def _by_keras(model: Any, frame: pd.DataFrame) -> np.ndarray:

@@ -11,7 +11,7 @@ from symcorr.files import PathLike
 from symcorr.models.model import Model
 from symcorr.table.reading import as_frame
 
-Table: TypeAlias = pd.DataFrame | np.ndarray | PathLike
+Table: TypeAlias = pd.DataFrame | pd.Series | np.ndarray | PathLike
 
 _SPANNING_ROWS = 200
 _SPANNING = "points spread over the model's valid ranges"
@@ -32,7 +32,9 @@ def chosen(
 
 
 def as_table(data: Table, model: Any) -> pd.DataFrame:
-    """A DataFrame with rows. An array's columns take the estimator's names, or x0, x1, …"""
+    """A DataFrame. A Series is one row; an array takes the estimator's names, or x0, x1, …"""
+    if isinstance(data, pd.Series):
+        data = data.to_frame().T.infer_objects()
     if isinstance(data, np.ndarray) and data.ndim == 2:
         names = list(getattr(model, "feature_names_in_", []))
         numbered = [f"x{column}" for column in range(data.shape[1])]

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
+from sklearn.pipeline import make_pipeline
 
 import symcorr
 from symcorr.explanation.interpolation import with_quick_ph
 from symcorr.explanation.predictors import predictor_of
 from symcorr.expression.tree import Variable
+from symcorr.models.descriptors import _RECIPES, Descriptors
 from symcorr.table.columns import Column
 
 
@@ -40,3 +42,15 @@ def test_the_stand_in_gives_the_chemistrys_ph_between_the_rows(model, tests):
     assert quick.compute(real) == pytest.approx(ph.compute(real), abs=1e-6)
     mixed = real.apply(np.random.default_rng(5).permutation)
     assert 0 < np.sqrt(np.mean((quick.compute(mixed) - ph.compute(mixed)) ** 2)) < 0.02
+
+
+@pytest.mark.parametrize("in_pipeline", [False, True])
+def test_an_estimator_with_descriptors_is_spared_the_chemistry_too(tests, monkeypatch, in_pipeline):
+    X = tests.select_dtypes("number")
+    forest = symcorr.PittingClassifier(descriptors=not in_pipeline, select=False, n_estimators=10)
+    estimator = make_pipeline(Descriptors(), forest) if in_pipeline else forest
+    exact = estimator.fit(X, tests["pitting"]).predict_proba(X)[:, 1]
+    quick, _ = with_quick_ph(predictor_of(estimator, tests, None, None), tests, tests)
+    assert estimator.predict_proba(X)[:, 1].tolist() == exact.tolist()
+    monkeypatch.setitem(_RECIPES, "in-situ pH", _RECIPES["in-situ pH"]._replace(function=None))
+    assert quick.compute(X) == pytest.approx(exact)

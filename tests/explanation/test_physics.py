@@ -1,4 +1,6 @@
+import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 from symcorr import DataError, explain
 
@@ -14,6 +16,18 @@ def test_young_pipes_do_not_make_pits_shrink_with_age(digs, method):
     assert found.direction["t"] == "+"
     assert found.physics.loc["t", "verdict"] == "agrees"
     assert found.contributions is None or (found.contributions["t"] < 0).all()
+
+
+@pytest.mark.parametrize(("labels", "expected"), [(("pitted", "sound"), "agrees"), ("AB", None)])
+def test_nothing_is_expected_of_a_label_that_may_be_the_good_outcome(digs, labels, expected):
+    table = digs[["t"]].assign(pitting=np.where(digs["t"] > digs["t"].median(), *labels))
+    model = LogisticRegression().fit(table[["t"]], table["pitting"])
+    assert verdicts(model, table).get("t") == expected
+
+
+def test_a_header_can_say_that_the_table_is_of_soil(digs):
+    table = digs[["t", "pH", "dmax"]].rename(columns={"pH": "Soil pH"})
+    assert verdicts(lambda d: d["t"] + 9 * d["Soil pH"], table)["Soil pH"] == "contradicts"
 
 
 def test_the_three_verdicts(digs):

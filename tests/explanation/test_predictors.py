@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 from sklearn.compose import make_column_transformer
@@ -40,6 +42,25 @@ def test_categories_reach_a_pipeline_as_the_user_has_them(digs, levels):
     model = make_pipeline(encode, LinearRegression()).fit(table, y)
     assert explain(model, table, max_rows=4).importance["kind"] == pytest.approx(2.5)
     assert explain(model, table.head(2), "lime").importance["kind"] == pytest.approx(2.5)
+
+
+def test_a_function_of_single_numbers_needs_no_arrays(digs):
+    found = explain(lambda t, pH: math.log(t) + (1 if pH < 6 else 0), digs, max_rows=5)
+    assert found.direction.to_dict() == {"t": "+", "pH": "-"}
+    rows = found.data
+    assert found.prediction.values == pytest.approx(np.log(rows["t"]) + (rows["pH"] < 6))
+    assert explain(lambda t: math.exp(-t), digs, "effects").direction["t"] == "-"
+
+
+def test_one_row_may_be_a_series(digs):
+    found = explain(lambda t, pH: 2 * t - pH, digs.iloc[3], background=digs)
+    assert list(found.data.index) == [digs.index[3]]
+    assert found.prediction.iloc[0] == pytest.approx(2 * digs["t"].iloc[3] - digs["pH"].iloc[3])
+
+
+def test_an_input_that_never_varies_is_not_said_to_be_idle(digs):
+    found = explain(lambda t, pH: t / pH, digs.assign(t=10.0), "effects")
+    assert "No effect can show for what is the same in every row: t." in found.notes
 
 
 def test_a_classifier_is_explained_by_the_probability_of_pitting(digs):
