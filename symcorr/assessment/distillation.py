@@ -96,7 +96,7 @@ def _plainest(equation: Equation, taught: Problem) -> Equation:
 def _lessons(subject: Subject, generator: np.random.Generator, table: pd.DataFrame) -> Problem:
     """Points to learn from and as many to test on, with the model's answers.
 
-    The points around one row count as one site, so the search is held to the table's evidence.
+    Each point is its own site: what the points around a row share is to be imitated, not excused.
     """
     origins = np.resize(generator.permutation(len(subject.rows)), 2 * _POINTS)
     points = _blurred(subject, origins, generator)
@@ -119,7 +119,7 @@ def _lessons(subject: Subject, generator: np.random.Generator, table: pd.DataFra
     return Problem(
         X=conform(frame, columns),
         y=y,
-        sites=origins,
+        sites=np.arange(len(y)),
         site_name=None,
         series_time=None,
         target=outcome.over(y),

@@ -2,6 +2,7 @@
 
 import re
 from numbers import Real
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from symcorr.models.summary import number
 from symcorr.table.columns import Column, conform
 from symcorr.table.frames import as_numbers, require_numbers, rows
 
-Limit = float | str | pd.Series
+Limit: TypeAlias = float | str | pd.Series
 
 _WALL, _DEPTH = QUANTITIES["wall_thickness"], QUANTITIES["pit_depth"]
 _AMOUNT = re.compile(r"\s*([0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?)\s*(\S*)\s*")

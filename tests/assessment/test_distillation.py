@@ -43,6 +43,14 @@ def test_it_is_valid_over_the_whole_table(law):
     assert not any(law.outside(sites(0)))
 
 
+def test_a_category_is_kept_where_no_physical_law_is_exact():
+    def straight(d):
+        return 0.1 * d["t"] + 0.02 * d["RH"] + np.where(d["steel"] == "mild", 2, 0)
+
+    found = distill(straight, sites(0, rows=40).assign(dmax=1.0), effort="quick")
+    assert "steel" in found.inputs and found.fidelity > 0.9
+
+
 def test_a_ripple_is_not_worth_a_longer_formula():
     found = distill(
         lambda t, RH, T: t**0.6 * (1 + 0.05 * np.sin(RH)) * np.exp(T / 200),
