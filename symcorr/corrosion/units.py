@@ -62,6 +62,7 @@ _PARTICULAR: dict[str, dict[str, float]] = {
     "magnesium": _ion(24.305, 2),
     "sodium": _ion(22.990),
     "potassium": _ion(39.098),
+    "nitrogen": {"ppm": 1e-4},
     "salinity": {"mol/L": 58_443, "‰": 1e3},
 }
 
@@ -121,7 +122,8 @@ _UNITS = {_key(unit): unit for sizes in (*_FAMILIES, *_PARTICULAR.values()) for 
 _CALLED_FOR = {
     unit: re.compile(names)
     for units, names in {
-        "y d h s month week": r"(?i:time|age|durat|expos|elaps|immers|period|life|wet|tow)|^t$",
+        "y d h s month week": r"(?i:time|age|durat|expos|elaps|immers|period|life|wet|tow|servic)"
+        r"|^t$",
         "min": r"(?i:time|duration|expos)",
         "°C K °F": r"(?i:temp|^t$)",
         "m in": r"(?i:thick|depth|diam|loss|wall|length|^(od|wt|dmax)$)",

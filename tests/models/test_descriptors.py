@@ -29,6 +29,15 @@ def brines(without=(), **more):
     return pd.DataFrame(BRINES).drop(columns=list(without)).assign(**more)
 
 
+def test_nitrogen_in_ppm_and_a_bare_magnesium_are_read():
+    found = Descriptors().fit_transform(brines(**STEELS, Mg=900, **{"N (ppm)": 1500}))
+    plain = Descriptors().fit_transform(brines(**STEELS, **{"Mg (mg/L)": 900}))
+    assert (found["PREN"] - plain["PREN"]).tolist() == pytest.approx([16 * 0.15] * 3)
+    assert (
+        found["in-situ pH"].tolist() == plain["in-situ pH"].tolist() != pytest.approx(PH, abs=0.01)
+    )
+
+
 def test_all_five_are_added_beside_the_untouched_columns():
     table = brines(**STEELS, remark=["a", None, "c"]).set_axis([7, 7, 2])
     transformer = Descriptors()

@@ -19,6 +19,7 @@ _DENIAL = re.compile(r"(no|not|non|un|without)[\W_]?(pit|locali).*|pit(ting)?[\W
 _GOOD_NEWS = re.compile(
     r"(?<![a-z])(no|not|non|un|without)[\W_]?(pit|locali|corro|fail)"
     r"|free|pass|resist|immun|safe|intact|surviv|accept|(?<![a-z])(ok|good|sound)(?![a-z])"
+    r"|protect|suitab|absen|uniform|general|[无未不]"
 )
 
 

@@ -26,6 +26,9 @@ def test_common_labels_speak_for_themselves(sound, pitted):
         (["no", "yes"], "pit_free"),
         ([0, 1], "Passed"),
         ([False, True], "no pitting"),
+        (["no", "yes"], "pitting absent"),
+        ([0, 1], "uniform corrosion"),
+        ([0, 1], "无点蚀"),
     ],
 )
 def test_doubtful_labels_are_asked_about(labels, header):
