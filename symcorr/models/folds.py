@@ -55,7 +55,7 @@ def split_of(problem: Problem, cv: int, random_state: int, *, classes: bool = Fa
     else:
         number = np.random.default_rng(random_state).permutation(count)[units] % cv
         folds = [(np.flatnonzero(number != k), np.flatnonzero(number == k)) for k in set(number)]
-    return Split("rows" if count == len(units) else "sites", folds, units)
+    return Split("rows" if problem.replicates or count == len(units) else "sites", folds, units)
 
 
 def latest_times(time: pd.Series, series: np.ndarray, cv: int, fewest: int = 3) -> Split:

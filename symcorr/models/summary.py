@@ -32,7 +32,7 @@ def estimate(value: float, stderr: float) -> str:
     if not 0 < stderr < math.inf:
         return number(value, 6)
     places = 1 - math.floor(math.log10(stderr))
-    return f"{number(round(value, places), 8)} ± {number(stderr, 2)}"
+    return f"{number(round(value, places) or to_figures(value, 1), 8)} ± {number(stderr, 2)}"
 
 
 def span(low: float, high: float) -> str:
@@ -85,14 +85,13 @@ def held_out(model: Regression) -> list[str]:
     lines = [
         f"{scatter(model, scores.width)} (the mean alone: {scatter(model, scores.baseline_width)});"
         f" RMSE{' of logs' * (model.loss == 'log')} {number(scores.rmse)} "
-        f"({number(scores.baseline_rmse)}); {scores.rows:,} rows, {scores.folds} fold"
-        + "s"
-        * (scores.folds > 1)
+        f"({number(scores.baseline_rmse)}); {scores.rows:,} rows, {scores.folds} "
+        + ("folds" if scores.folds > 1 else "fold")
     ]
     if scores.sites < _FEW:
-        unit = {"sites": "site", "rows": "row"}.get(scores.scheme, "case") + "s" * (
-            scores.sites > 1
-        )
+        single = scores.scheme == "rows" and scores.sites == scores.rows
+        unit = "site" if scores.scheme == "sites" else "row" if single else "case"
+        unit += "s" * (scores.sites > 1)
         lines.append(f"With only {scores.sites} {unit} held out, this error is itself uncertain.")
     if scores.rows >= _FEW and scores.coverage is not None and scores.exceeded is not None:
         lines.append(

@@ -49,6 +49,8 @@ class Problem:
         The file's name and hash.
     constants : dict of Column
         The numeric columns, inputs aside, that have one value in every row: their ``low``.
+    replicates : bool
+        Whether ``sites`` only ties replicates together, there being too few sites to hold out.
     """
 
     X: pd.DataFrame
@@ -61,6 +63,7 @@ class Problem:
     notes: tuple[str, ...]
     source: Source
     constants: dict[str, Column] = field(default_factory=dict)
+    replicates: bool = False
 
     @property
     def time(self) -> str | None:
@@ -147,6 +150,7 @@ def _problem(chosen: Selection, groups: Any, notes: list[str], source: Source) -
         sites=sites.codes,
         site_name=sites.name,
         series_time=sites.series_time,
+        replicates=sites.replicates,
         target=chosen.target.over(y),
         inputs=inputs,
         notes=(*notes, *chosen.readings(inputs)),

@@ -32,6 +32,7 @@ class Sites:
     note: str
     name: str | None = None
     series_time: str | None = None
+    replicates: bool = False
 
 
 def given_sites(labels: pd.Series) -> Sites:
@@ -68,12 +69,11 @@ def find_sites(conditions: pd.DataFrame, columns: dict[str, Column], labels: pd.
     many_each = FEWEST_SITES <= _count(places) < len(places)
     if usable and not (many_each and names_specimen(usable[0])):
         return _labelled(named[usable[0]], places)
-    replicates = _codes(conditions)
     sites = [count for name, count in counts.items() if not names_specimen(name)]
     one_place = {count for name, count in counts.items() if names_place(name)} == {1}
     if time and (one_place or (not steady and set(sites) <= {1, len(places)})):
         note = f"One site's series: it is judged on its latest times ({time!r})."
-        return Sites(replicates, note, series_time=time)
+        return Sites(_codes(conditions), note, series_time=time, replicates=True)
     if _count(places) < FEWEST_SITES:
         places, shared = _codes(conditions[steady]), steady
     if _count(places) == len(places):
@@ -87,7 +87,11 @@ def find_sites(conditions: pd.DataFrame, columns: dict[str, Column], labels: pd.
         f"Fewer than {FEWEST_SITES} different environments, too few to hold any out: the error "
         "is for new rows in these environments, not for a new site."
     )
-    return Sites(replicates, note)
+    where = {name: cells.to_numpy() for name, cells in named.items() if names_place(name)}
+    replicates = _codes(conditions.assign(**where))
+    # Replicates stay together only where the other rows can still speak for them.
+    apart = not numbers or _count(replicates) < FEWEST_SITES
+    return Sites(np.arange(len(conditions)) if apart else replicates, note, replicates=True)
 
 
 def _site_labels(cells: pd.Series) -> pd.Series:

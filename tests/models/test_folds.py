@@ -56,3 +56,15 @@ def test_a_rare_class_is_spread_over_the_folds(seed):
     table = pd.DataFrame({"a": np.arange(50.0), "pitting": ["yes"] * 5 + ["no"] * 45})
     folds = split_of(understand(table, groups=None), 5, seed, classes=True).folds
     assert [np.sum(test < 5) for _, test in folds] == [1] * 5
+
+
+def test_replicates_stay_together_but_are_not_called_sites():
+    table = pd.DataFrame({"T": np.repeat([20, 40, 60], 8), "t": [1, 1, 2, 2, 4, 4, 8, 8] * 3})
+    split = split_of(understand(table.assign(loss=np.arange(1, 25))), 5, 0)
+    assert (split.scheme, split.units.tolist()) == ("rows", np.repeat(range(12), 2).tolist())
+
+
+def test_one_time_at_three_sites_is_no_replicate():
+    table = pd.DataFrame({"site": np.repeat(list("abc"), 6), "t": [1, 2, 4, 8, 12, 16] * 3})
+    split = split_of(understand(table.assign(loss=np.arange(1, 19))), 5, 0)
+    assert (split.scheme, len(set(split.units))) == ("rows", 18)

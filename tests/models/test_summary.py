@@ -22,7 +22,12 @@ def test_a_range_keeps_its_ends_apart(low, high, text):
 
 @pytest.mark.parametrize(
     ("value", "stderr", "text"),
-    [(31.4159, 1.234, "31.4 ± 1.2"), (1234, 5000, "1200 ± 5000"), (0.5, math.nan, "0.5")],
+    [
+        (31.4159, 1.234, "31.4 ± 1.2"),
+        (1234, 5000, "1200 ± 5000"),
+        (0.5, math.nan, "0.5"),
+        (2.3, 220, "2 ± 220"),
+    ],
 )
 def test_an_estimate_has_no_false_precision(value, stderr, text):
     assert estimate(value, stderr) == text
