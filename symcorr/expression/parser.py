@@ -6,7 +6,7 @@ from functools import reduce
 
 from symcorr.errors import DataError, unknown
 from symcorr.expression.operators import OPERATORS
-from symcorr.expression.tree import Call, Node, Number, Variable, call
+from symcorr.expression.tree import Call, Lookup, Node, Number, Variable, call
 
 MAX_LENGTH = 10_000
 MAX_DEPTH = 100
@@ -30,7 +30,7 @@ def parse(text: str) -> Node:
 
     The text may hold ``+ - * / ^ **``, brackets, ``pi`` and the functions ``exp log ln log10
     sqrt abs min max sin cos atan arctan step``. A name that is not one word goes between
-    backticks, as in ```Cr (wt%)```.
+    backticks, as in ```Cr (wt%)```. ``k[coating]`` is a `Lookup` that has no levels yet.
     """
     if len(text) > MAX_LENGTH:
         raise DataError(f"The formula has {len(text):,} characters; the limit is {MAX_LENGTH:,}.")
@@ -98,13 +98,13 @@ class _Parser:
                 raise self.error("a finite number")
             self.take()
             return Number(value)
-        if kind == "quoted":
-            return Variable(self.take()[1:-1].replace("``", "`"))
-        if kind == "name":
-            name = self.take()
-            if self.peek() == "(":
+        if kind in ("name", "quoted"):
+            name = self.name()
+            if self.peek() == "[":
+                return self.lookup(name)
+            if kind == "name" and self.peek() == "(":
                 return self.function(name, depth)
-            return Number(math.pi) if name == "pi" else Variable(name)
+            return Number(math.pi) if (kind, name) == ("name", "pi") else Variable(name)
         if self.peek() in ("+", "-"):
             sign, inner = self.take(), self.expression(_SIGN_BINDING, depth)
             if sign == "+":
@@ -114,6 +114,19 @@ class _Parser:
         inner = self.expression(0, depth)
         self.expect(")", "an operator or a closing bracket")
         return inner
+
+    def name(self) -> str:
+        if self.token.lastgroup == "quoted":
+            return self.take()[1:-1].replace("``", "`")
+        if self.token.lastgroup != "name":
+            raise self.error("the name of a category column")
+        return self.take()
+
+    def lookup(self, name: str) -> Node:
+        self.take()
+        column = self.name()
+        self.expect("]", "a closing square bracket")
+        return Lookup(column, (), (), name)
 
     def function(self, name: str, depth: int) -> Node:
         operator = _FUNCTIONS.get(name.lower())

@@ -197,7 +197,7 @@ class Equation(Regression):
     def verdict(self) -> str:
         if self.record is None and self.citation:
             return "Published law: its error on your data is unknown until you check it."
-        if not self.used and not self.cut_short:
+        if self.alternatives and not self.used and not self.cut_short:
             return f"No input explains {self.target}: no formula did better than a constant."
         return " ".join([*self.cautions, super().verdict])
 
@@ -267,10 +267,12 @@ class Equation(Regression):
     def _others(self) -> list[str]:
         if len(self.alternatives) < 2:
             return []
-        lines = [f"size  RMSE{' of logs' * (self.loss == 'log')} in training"]
+        logs = " of logs" * (self.loss == "log")
+        lines = [f"size  RMSE{logs} in training (.front and --json give every formula in full)"]
         for candidate in self.alternatives[:_LISTED]:
             other = self._sibling(candidate)
-            lines.append(f"{other.size:4}  {candidate.error:<#6.3g} {self._in_brief(other)}")
+            error = f"{candidate.error:#.3g}".rstrip(".")
+            lines.append(f"{other.size:4}  {error:6} {self._in_brief(other)}")
         return lines
 
     def _in_brief(self, other: "Equation") -> str:

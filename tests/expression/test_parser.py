@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from symcorr import DataError
 from symcorr.expression.parser import MAX_LENGTH, parse
-from symcorr.expression.tree import Variable, evaluate, walk
+from symcorr.expression.tree import Lookup, Variable, evaluate, walk
 
 PIECES = [*"+-*/^(),`. \n\0'[]=−·²٣_", "**", "x", "1", "2.5", "1e", "999", "exp", "min", "pi", "é"]
 
@@ -18,7 +18,7 @@ PIECES = [*"+-*/^(),`. \n\0'[]=−·²٣_", "**", "x", "1", "2.5", "1e", "999", 
 def test_any_text_gives_a_formula_or_a_message(text):
     with contextlib.suppress(DataError):
         formula = parse(text)
-        columns = {n.column: np.ones(2) for n in walk(formula) if isinstance(n, Variable)}
+        columns = {n.column: np.ones(2) for n in walk(formula) if isinstance(n, Variable | Lookup)}
         assert evaluate(formula, columns).shape == ((2,) if columns else ())
 
 

@@ -27,7 +27,7 @@ _SIGN, _POWER, _WHOLE = OPERATORS["neg"].forms.binding, OPERATORS["pow"].forms.b
 def to_exact(formula: Node) -> str:
     """Formula text with every figure, which `parse` reads back to the same values.
 
-    Formula text cannot hold a category's constants: they stand as ``k[coating]``.
+    A category's constants stand as ``k[coating]``, without their values.
     """
 
     def quoted(name: str) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 from symcorr.corrosion.units import split_header
 from symcorr.errors import DataError, listing, unknown
 from symcorr.expression.parser import parse
+from symcorr.expression.printing.code import to_exact
 from symcorr.expression.tree import Constant, Lookup, Node, Variable, columns_of, map_leaves
 from symcorr.table.columns import Column
 
@@ -38,7 +39,12 @@ def over_columns(guess: Node, inputs: Mapping[str, Column]) -> Node:
         column = inputs[headers[leaf.column]]
         if bool(column.levels) != isinstance(leaf, Lookup):
             kind = "category" if column.levels else "number"
-            raise DataError(f"A guess misreads {column.name!r}, which is a {kind} in this table.")
+            right = to_exact(
+                Lookup(leaf.column, (), ()) if column.levels else Variable(leaf.column)
+            )
+            raise DataError(
+                f"A guess misreads {column.name!r}, which is a {kind} in this table. Write {right}."
+            )
         return replace(leaf, column=column.name)
 
     formula = map_leaves(guess, match)
@@ -51,12 +57,13 @@ def over_columns(guess: Node, inputs: Mapping[str, Column]) -> Node:
 
 
 def with_levels(formula: Node, levels: Mapping[str, tuple[str, ...]]) -> Node:
-    """The formula with a value for just these levels. A new one starts at the others' mean."""
+    """The formula with values for just these levels. New ones start at the others' mean, or 1."""
 
     def align(leaf: Node) -> Node:
         if not isinstance(leaf, Lookup):
             return leaf
-        known, usual = dict(zip(leaf.levels, leaf.values, strict=True)), np.mean(leaf.values)
+        known = dict(zip(leaf.levels, leaf.values, strict=True))
+        usual = np.mean(leaf.values or 1.0)
         values = tuple(float(known.get(level, usual)) for level in levels[leaf.column])
         return Lookup(leaf.column, levels[leaf.column], values)
 

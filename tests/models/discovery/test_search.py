@@ -315,3 +315,22 @@ def test_a_potential_that_falls_with_the_log_of_chloride_is_written_so():
     table["Epit (mV)"] = -80 * np.log10(table["Cl (M)"]) - 3 * table["T"] + rng.normal(0, 5, 40)
     (logarithm,) = fit(table).sympy().atoms(sympy.log)
     assert logarithm.free_symbols == {sympy.Symbol("Cl (M)")}
+
+
+@pytest.mark.parametrize("levels", [3, 6])
+def test_a_table_of_categories_alone_gives_each_level_its_own_rate(levels):
+    rates = np.repeat(2.0 ** np.arange(levels), 6)
+    table = pd.DataFrame({"coating": [f"type {rate:g}" for rate in rates]})
+    table["rate"] = rates * np.random.default_rng(0).lognormal(0, 0.05, len(rates))
+    assert fit(table).predict(table) == pytest.approx(rates, rel=0.08)
+
+
+def test_exact_text_with_a_category_serves_as_a_guess():
+    table = simulated(lambda d: 2 + np.sin(d["x"]), {"x": (0, 12)}, noise=0.01)
+    table["my coat"] = ["a", "b"] * 60
+    table["y"] *= np.tile([1, 3], 60)
+    first = fit(table, guesses="k[`my coat`] * (2 + sin(x))")
+    again = fit(table, guesses=first.to_dict()["formula"])
+    assert again.predict(table) == pytest.approx(table["y"], rel=0.05)
+    with pytest.raises(DataError, match=r"category in this table. Write k\[`my coat`\]"):
+        fit(table, guesses="`my coat` * x")
