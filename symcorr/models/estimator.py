@@ -1,4 +1,4 @@
-"""Reading ``X`` for an estimator: a DataFrame by its headers, or an array by position."""
+"""Reading ``X`` for an estimator: a DataFrame by its headers, or an array as x0, x1, ..."""
 
 from dataclasses import replace
 from typing import Any
@@ -35,7 +35,7 @@ class TableEstimator(BaseEstimator):
     def _as_frame(self, X: Any, reset: bool) -> pd.DataFrame:
         if not isinstance(X, pd.DataFrame):
             matrix = validate_data(self, X, reset=reset, dtype=float)
-            return pd.DataFrame(matrix, columns=None if reset else list(self.columns_))
-        if reset:
+            X = pd.DataFrame(matrix, columns=None if reset else list(self.columns_))
+        elif reset:
             validate_data(self, X, skip_check_array=True)
-        return X
+        return X.add_prefix("x") if pd.api.types.is_integer_dtype(X.columns) else X

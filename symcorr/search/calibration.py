@@ -8,6 +8,7 @@ import numpy as np
 from symcorr.expression.tree import values_of
 from symcorr.search.form import Form
 from symcorr.search.genetic import as_good, evolve
+from symcorr.search.magnitudes import magnitudes
 from symcorr.search.polish import polish
 from symcorr.search.sample import Sample
 from symcorr.search.uncertainty import inseparable
@@ -44,7 +45,7 @@ def calibrate(
     A constant that the others can stand in for is held at its starting value, or where the search
     left it if the fit would suffer. The ``conventional`` constants are the first to be held.
     """
-    best = _descended(form, sample)
+    best = _descended(form.holding(_idle(form, sample, conventional), form.values), sample)
     try:
         for improved in _search(best, seed):
             best = improved
@@ -70,6 +71,18 @@ def redundant(form: Form, sample: Sample, conventional: Sequence[str] = ()) -> l
     if not len(free):
         return []
     return free[inseparable(sample.linearise(form.formula)[1][:, free])].tolist()[::-1]
+
+
+def _idle(form: Form, sample: Sample, conventional: Sequence[str]) -> np.ndarray:
+    """The conventional constants that evolution can do without, whatever the others become."""
+    idle = np.isin(form.names, conventional) & ~form.held
+    if not idle.any():
+        return idle
+    # At its start a constant may merely be switched off, by a zero or an underflow.
+    likely = form.at(np.clip(magnitudes(form.formula, sample), form.low, form.high)[~form.held])
+    for each in (form, likely):
+        idle &= np.isin(np.arange(len(idle)), redundant(each, sample, conventional))
+    return idle
 
 
 def thinned(sample: Sample, seed: int) -> Sample:

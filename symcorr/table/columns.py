@@ -181,6 +181,8 @@ def _in_unit_of(column: Column, values: pd.Series, unit: str | None) -> pd.Serie
 
 
 def _conform(values: pd.Series, column: Column) -> pd.Series:
+    if _has_levels(values, column.levels) and not values.hasnans:
+        return values
     values = as_labels(values) if column.levels else require_numbers(values)
     gaps = values.isna().to_numpy()
     if gaps.any():
@@ -200,3 +202,10 @@ def _conform(values: pd.Series, column: Column) -> pd.Series:
             f"Use one of {listing(map(repr, column.levels), most=20)}, or fit again with such rows."
         )
     return values.astype(pd.CategoricalDtype(column.levels))
+
+
+def _has_levels(values: pd.Series, levels: tuple[str, ...]) -> bool:
+    return (
+        isinstance(values.dtype, pd.CategoricalDtype)
+        and tuple(values.cat.categories.tolist()) == levels
+    )

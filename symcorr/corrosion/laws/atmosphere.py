@@ -48,7 +48,7 @@ KLINESMITH = Law(
     },
     constants={"A": 13.4, "B": 0.5, "C": 3800, "D": 0.46, "E": 25, "F": 0.62}
     | {"G": 50, "H": 0.34, "J": 0.016, "T0": 20},
-    bounds={"C": (0, inf), "E": (0.1, 10_000), "G": (0.1, 10_000)},
+    bounds={"C": (0, inf), "D": (-2, 2), "E": (0.1, 10_000), "G": (0.1, 10_000), "J": (-0.2, 0.2)},
     conventional=("C", "T0", "G", "E"),
     remarks="Only the form is given, because the published time exponents mislead: for steel at "
     "ten years they give over twice the loss of ISO 9224. No data can separate C and T0 from A. "

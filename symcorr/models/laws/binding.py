@@ -9,7 +9,7 @@ import pandas as pd
 from symcorr.corrosion.laws import Law, Measure
 from symcorr.corrosion.units import assume_unit, conversion, split_header
 from symcorr.errors import DataError, listing, unknown
-from symcorr.expression.tree import Call, Node, Number, Variable, columns_of, evaluate, substitute
+from symcorr.expression.tree import Call, Node, Number, Variable, columns_of, evaluate
 from symcorr.table.columns import Column
 from symcorr.table.frames import as_numbers
 
@@ -72,7 +72,7 @@ class Binding:
                 f"was recognised as that among {listing(map(repr, self.columns), most=20)}. Add "
                 f"it, or name it with columns={{{missing[0]!r}: ...}}."
             )
-        return _folded(substitute(formula, {s: self._source(s) for s in columns_of(formula)}))
+        return _folded(with_sources(formula, {s: self._source(s) for s in columns_of(formula)}))
 
     def _available(self, symbol: str) -> bool:
         if self._column(symbol):
@@ -140,6 +140,18 @@ def in_unit(symbol: str, column: Column, wanted: Measure, values: Any) -> tuple[
         raise DataError(f"Column {column.name!r}: {error}") from None
     converted = f" (converted to {wanted.unit})" * (column.unit != wanted.unit)
     return _linear(Variable(column.name), *factors), reading + converted
+
+
+def with_sources(formula: Node, sources: Mapping[str, Node]) -> Node:
+    """The formula with its symbols replaced. Kelvin to °C and back leaves no trace."""
+    match formula:
+        case Call("add", (Variable(symbol), Number(b)) | (Number(b), Variable(symbol))):
+            match sources[symbol]:
+                case Call("add", (scaled, Number(a))):
+                    return _folded(scaled + float(f"{a + b:.12g}"))
+    if isinstance(formula, Call):
+        return Call(formula.operator, tuple(with_sources(arg, sources) for arg in formula.args))
+    return sources[formula.column] if isinstance(formula, Variable) else formula
 
 
 def for_target(law: Law, target: Column) -> Law:

@@ -78,7 +78,7 @@ def group_constants(result: Fit, statement: Statement) -> Constants:
     skipped |= dict.fromkeys(sorted(zeros), "every row is zero or an outlier")
     notes = tuple(
         f"Not fitted, since {reason}: {listing(map(repr, levels))}."
-        for reason, levels in pd.Series(list(skipped)).groupby(list(skipped.values()))
+        for reason, levels in pd.Series(list(skipped)).groupby(np.array(list(skipped.values())))
     )
     if not good.any():
         raise DataError(f"No group of {by!r} can be fitted. {' '.join(notes)}")

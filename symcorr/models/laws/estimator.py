@@ -7,22 +7,22 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import RegressorMixin
 from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from symcorr.errors import DataError, unknown
 from symcorr.expression.tree import Constant, Lookup, Node, columns_of, evaluate, map_leaves
+from symcorr.models.estimator import TableEstimator
 from symcorr.models.laws.statement import Request, Statement
 from symcorr.models.loss import check_loss, may_log, to_scale, usable
 from symcorr.search.calibration import Calibration, calibrate, thinned
 from symcorr.search.groupwise import GroupFits, fit_groups, refit
 from symcorr.search.sample import Sample, kernel
-from symcorr.table.columns import Column, conform, describe
+from symcorr.table.columns import describe
 from symcorr.table.frames import as_labels, rows
 
 
-class LawRegressor(RegressorMixin, BaseEstimator):
+class LawRegressor(RegressorMixin, TableEstimator):
     """Fit a law's constants with a genetic algorithm, polished by least squares.
 
     `fit_law` is this estimator with validation, intervals and exports around it.
@@ -83,7 +83,7 @@ class LawRegressor(RegressorMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Find the constants. ``groups`` gives each row's site."""
-        table = self._table(X, reset=True)
+        table = self._learn_columns(X)
         if y is None:
             raise ValueError("LawRegressor requires y to be passed, but the target y is None.")
         target = column_or_1d(check_array(y, ensure_2d=False, dtype=float), warn=True)
@@ -92,10 +92,11 @@ class LawRegressor(RegressorMixin, BaseEstimator):
         check_loss(self.loss, named)
         statement = self._statement(table, named)
         if self.by is not None:
-            codes, levels = pd.factorize(self._labels(table), sort=True)
+            if self.by not in table:
+                raise unknown("column", self.by, table.columns)
+            codes, levels = pd.factorize(as_labels(table[self.by]), sort=True)
             groups = codes
-        self._numeric = [Column(name) for name in columns_of(statement.form.formula)]
-        inputs = conform(table, self._numeric)
+        inputs = table[columns_of(statement.form.formula)]
         sample = Sample.of(inputs, target, groups, "huber" if self.loss == "huber" else "squared")
         self.result_ = self._under_best_loss(statement, sample)
         self.loss_ = self.result_.sample.loss
@@ -110,12 +111,10 @@ class LawRegressor(RegressorMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The law's value in each row; NaN in a group that was not fitted."""
-        check_is_fitted(self)
-        table = self._table(X, reset=False)
-        columns = dict(conform(table, self._numeric).items())
-        if self.by is not None:
-            columns[self.by] = self._labels(table).to_numpy()
-        return evaluate(self.formula_, columns) + np.zeros(len(table))
+        table = self._read(X)
+        if self.by is not None and not self.columns_[self.by].levels:
+            table[self.by] = as_labels(table[self.by])
+        return evaluate(self.formula_, table) + np.zeros(len(table))
 
     def formula_for(self, groups: np.ndarray) -> Node:
         """After a fit with ``by``, the formula with the constants of the groups in a mask."""
@@ -134,18 +133,6 @@ class LawRegressor(RegressorMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.regressor_tags.poor_score = self.law is not None
         return tags
-
-    def _table(self, X: ArrayLike, reset: bool) -> pd.DataFrame:
-        named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
-        checked = validate_data(self, X, reset=reset, skip_check_array=named)
-        names = getattr(self, "feature_names_in_", None)
-        names = [f"x{place}" for place in range(self.n_features_in_)] if names is None else names
-        return checked.set_axis(names, axis=1) if named else pd.DataFrame(checked, columns=names)
-
-    def _labels(self, table: pd.DataFrame) -> pd.Series:
-        if self.by not in table:
-            raise unknown("column", self.by, table.columns)
-        return as_labels(table[self.by])
 
     def _statement(self, table: pd.DataFrame, y: pd.Series) -> Statement:
         if isinstance(self.law, Statement):

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import count
-from math import inf, isfinite
+from math import e, inf, isfinite
 from numbers import Real
 from typing import Any
 
@@ -17,6 +17,7 @@ from symcorr.corrosion.laws.law import measure
 from symcorr.corrosion.units import split_header
 from symcorr.errors import DataError, listing, unknown
 from symcorr.expression.parser import MAX_LENGTH, parse
+from symcorr.expression.simplify import factors
 from symcorr.expression.tree import (
     Call,
     Constant,
@@ -27,12 +28,11 @@ from symcorr.expression.tree import (
     columns_of,
     constants_of,
     map_leaves,
-    substitute,
     values_of,
     walk,
     with_values,
 )
-from symcorr.models.laws.binding import Binding, for_target, in_target_unit, in_unit
+from symcorr.models.laws.binding import Binding, for_target, in_target_unit, in_unit, with_sources
 from symcorr.search.form import Form
 from symcorr.table.columns import Column
 from symcorr.table.frames import header_text
@@ -82,8 +82,7 @@ class Request:
         """Settle the law for a table, given its columns other than the target."""
         if law := self._catalogued(inputs):
             return self._from_catalogue(for_target(law, target), inputs, table, target)
-        formula, notes = self._from_formula(inputs, table, target)
-        return Statement(self._form(formula, {}), notes)
+        return self._from_formula(inputs, table, target)
 
     def _catalogued(self, inputs: Mapping[str, Column]) -> Law | None:
         if not isinstance(self.law, str):
@@ -111,8 +110,13 @@ class Request:
 
     def _from_formula(
         self, inputs: Mapping[str, Column], table: pd.DataFrame, target: Column
-    ) -> tuple[Node, tuple[str, ...]]:
+    ) -> Statement:
         formula, floats = _read(self.law)
+        if lookup := next((node for node in walk(formula) if isinstance(node, Lookup)), None):
+            raise DataError(
+                "The formula has a constant for each category. Write a plain constant there, "
+                f"and use by={lookup.column!r}."
+            )
         symbols = columns_of(formula)
         declared = {*(self.fixed or ()), *(self.bounds or ()), *(self.start or ())}
         found = _columns_for(symbols, inputs, self._chosen, declared)
@@ -127,15 +131,20 @@ class Request:
         sources = {s: _source(s, column, formula, table) for s, column in found.items()}
         if not names:
             formula = _freed(formula, floats, {*inputs, target.name})
-        formula = substitute(
-            formula,
-            {s: node for s, (node, _) in sources.items()} | {n: Constant(1.0, n) for n in names},
-        )
+        usual = _conventions(formula, found.values())
+        bare = [s for s, column in found.items() if _divides_in_degrees(s, column, formula)]
+        unknowns = {name: Constant(usual.get(name, 1.0), name) for name in names}
+        formula = with_sources(formula, {s: node for s, (node, _) in sources.items()} | unknowns)
         constants = [constant.name for constant in constants_of(formula)]
-        return formula, (
+        notes = (
             f"Inputs of the formula: {', '.join(note for _, note in sources.values())}.",
             f"Its constants: {', '.join(constants) or 'none, so it is only checked'}.",
+            *(
+                f"It divides by {s}, which is not in kelvin; Arrhenius's law has {s} + 273.15."
+                for s in bare
+            ),
         )
+        return Statement(self._form(formula, {}), notes, tuple(n for n in names if n in usual))
 
     def _form(self, formula: Node, own_bounds: Mapping[str, tuple[float, float]]) -> Form:
         names = [constant.name for constant in constants_of(formula)]
@@ -176,12 +185,14 @@ def _read(law: Any) -> tuple[Node, set[float]]:
 
     from symcorr.expression.printing.symbolic import from_sympy
 
-    formula = from_sympy(law)
-    if any(isinstance(node, Lookup) for node in walk(formula)):
-        raise DataError(
-            "The formula has a constant for each category. Leave that out, and use by=."
-        )
-    return formula, set(map(float, law.atoms(Float)))
+    return from_sympy(law), set(map(float, law.atoms(Float)))
+
+
+def _conventions(formula: Node, inputs: Collection[Column]) -> dict[str, float]:
+    """What ``e`` under a power, and ``R`` beside a temperature, are held at if inseparable."""
+    bases = [n.args[0] for n in walk(formula) if isinstance(n, Call) and n.operator == "pow"]
+    thermal = any(column.holds("temperature") for column in inputs)
+    return ({"e": e} if Variable("e") in bases else {}) | ({"R": 8.314} if thermal else {})
 
 
 def _freed(formula: Node, floats: set[float], taken: set[str]) -> Node:
@@ -255,6 +266,14 @@ def _source(symbol: str, column: Column, formula: Node, table: pd.DataFrame) -> 
     if column.holds("temperature") and any(set(node.args) in to_kelvin for node in sums):
         return in_unit(symbol, column, measure("temperature", "°C"), table)
     return Variable(column.name), symbol if symbol == column.name else f"{symbol} = {column.name!r}"
+
+
+def _divides_in_degrees(symbol: str, column: Column, formula: Node) -> bool:
+    """Whether a temperature in °C or °F is a divisor, alone or times something."""
+    degrees = column.unit in ("°C", "°F") or (column.unit is None and column.high < _ICE_POINTS[0])
+    calls = (node for node in walk(formula) if isinstance(node, Call))
+    divisors = (factor for n in calls if n.operator == "div" for factor in factors(n.args[1]))
+    return column.holds("temperature") and degrees and Variable(symbol) in divisors
 
 
 def _finite(name: str, value: object) -> float:

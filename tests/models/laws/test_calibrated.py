@@ -152,3 +152,9 @@ def test_chunks_go_through_joblib_and_give_the_same_constants():
         shared = fit(table, cv=None, n_jobs=2)
     assert len(submitted) == 2
     assert shared.constants.equals(fit(table, cv=None).constants)
+
+
+def test_a_single_reason_for_skipping_reads_as_a_sentence():
+    lone = pd.DataFrame({"point": ["lone"], "t": 5.0, "loss": 9.0})
+    notes = fit(pd.concat([inspections(6), lone]), cv=None).notes
+    assert "Not fitted, since it has fewer than 3 usable rows: 'lone'." in notes

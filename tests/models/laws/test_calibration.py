@@ -222,6 +222,17 @@ def test_klinesmith_on_real_steel_beats_the_linear_solution_and_flags_what_ran_o
     assert any("consider fixed={'E': 25.0, 'G': 50.0}" in note for note in equation.notes)
 
 
+def test_klinesmith_stays_within_sight_of_a_new_site_when_five_must_do(real_data):
+    table = pd.read_csv(real_data / "atmospheric_steel_16_years.csv")
+    held_out = fit_law(table, "klinesmith", n_jobs=1).validation.table
+    assert (held_out["predicted"] / held_out["measured"]).between(0.01, 100).all()
+
+
+def test_a_start_that_switches_a_constant_off_does_not_hold_it():
+    constants = fit_law(exposures(), "klinesmith", start={"F": 0, "H": 0}, cv=None).constants
+    assert list(constants.index[constants["remark"] == "held: inseparable"]) == ["C", "T0"]
+
+
 def nist_fits(folder, far):
     for name, certified in pd.read_csv(folder / "certified.csv").groupby("dataset"):
         if name == "Nelson":

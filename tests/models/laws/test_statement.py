@@ -103,3 +103,24 @@ def test_a_formula_with_no_constants_is_only_checked():
     equation = fit_law(TABLE, "5e6 * t^0.6 * exp(-3400/(T+273.15))", n_jobs=1)
     assert equation.constants.empty
     assert equation.validation.rmse == pytest.approx(0, abs=1e-9)
+
+
+def test_e_and_the_gas_constant_are_held_at_their_usual_values():
+    found = values(fit("A * t^n * e^(-Ea/(R*(T+273.15)))"))
+    assert found == pytest.approx({"A": 5e6, "n": 0.6, "e": np.e, "Ea": 3400 * 8.314, "R": 8.314})
+    assert values(fit("R * t^n * exp(-e/(T+273.15))")) == pytest.approx(
+        {"R": 5e6, "n": 0.6, "e": 3400}
+    )
+
+
+def test_kelvin_is_printed_plainly_and_a_division_by_celsius_is_pointed_out():
+    kelvin = TABLE.rename(columns={"T": "T (K)"}).assign(**{"T (K)": TABLE["T"] + 273.15})
+    assert repr(fit(LAW, kelvin)).endswith("exp(−3400/T)")
+    law = "A * t^n * exp(-Q/(8.314*T))"
+    assert "not in kelvin" in " ".join(fit(law).notes)
+    assert "not in kelvin" not in " ".join(fit(law, kelvin).notes + fit(LAW).notes)
+
+
+def test_constants_for_each_category_are_sent_to_by():
+    with pytest.raises(DataError, match="use by='grade'"):
+        fit("A[grade] * t^n")
