@@ -22,6 +22,7 @@ _NAMES = {
     "thickness_loss": f"{_LOSS}, wall loss, section loss, corrosion depth, depth of corrosion, "
     "penetration, penetration depth, wastage, thickness reduction, 腐蚀厚度, 腐蚀深度",
     "mass_loss": f"{_LOSS}, weight loss, wt loss, 失重, 腐蚀失重, 质量损失",
+    "mass_gain": "weight gain, wt gain, 增重, 氧化增重",
     "pit_depth": "dmax, mpd, pitting depth, deepest pit, defect depth, max depth, maximum depth, "
     "depth of pit, ili depth, anomaly depth, 点蚀深度",
     "pitting_potential": "epit, breakdown potential, 点蚀电位",
@@ -32,6 +33,7 @@ _NAMES = {
     "time of exposure, service life, service time, service, time in service, years in service, "
     "immersion, immersion time, elapsed, elapsed time, burial time, years exposed, year, years, "
     "month, months, week, weeks, day, days, hour, hours, texp, "
+    "exp time, years of service, years of exposure, operation time, time in operation, "
     "时间, 暴露时间, 试验时间, 测试周期, 试验周期, 服役时间, 管龄",
     "calendar_year": "install year, installation year, year installed, year built, year laid, "
     "inspection year, construction year, 年份",

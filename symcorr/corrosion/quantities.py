@@ -84,6 +84,7 @@ _GLOSSARY = (
     _rate("corrosion_current", "corrosion current density", "i_corr", "µA/cm²", 0, 1e5),
     _damage("thickness_loss", "thickness loss", "D", "µm", 0, 5e4),
     _damage("mass_loss", "mass loss", "ML", "g/m²", 0, 4e5),
+    _damage("mass_gain", "mass gain", "MG", "g/m²", 0, 4e5),
     _damage("pit_depth", "pit depth", "d", "mm", 0, 50),
     _scale("pitting_potential", "pitting potential", "E_pit", "mV", -2000, 2000, outcome=True),
     _scale("repassivation_potential", "repassivation potential", "E_rp", "mV", -2000, 2000, True),

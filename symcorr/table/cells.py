@@ -12,7 +12,7 @@ from symcorr.corrosion.quantities import Quantity
 from symcorr.corrosion.units import canonical, conversion
 from symcorr.errors import DataError, listing
 from symcorr.table.frames import as_label, rows
-from symcorr.table.labels import is_measured, names_things
+from symcorr.table.labels import is_measured, names_site, names_things
 from symcorr.table.numerals import (
     Numeral,
     is_gap,
@@ -29,6 +29,7 @@ _NO_RESULT = re.compile(
     r"|(no|not) [a-z]+|未测|无"
 )
 _RECURS = 3
+_FILLERS, _FAR_ABOVE_FILLERS = (-999, -999.9, -999.25, -9999, -99999), -100
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?")
 
 
@@ -45,6 +46,19 @@ def replaced(cells: pd.DataFrame, changes: Mapping[str, object]) -> tuple[pd.Dat
         after = cells.map(partial(_exchanged, pattern, new)).astype(object)
         notes.append(f"Replaced {old!r} with {new!r} in {_tally((after != cells).sum().sum())}.")
         cells = after
+    return cells, notes
+
+
+def filled_down(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The cells with a site repeated down its block, if each is written only on its first row."""
+    notes = []
+    for name in filter(names_site, cells.columns):
+        given = cells[name][cells[name] != ""]
+        heads = given.is_unique and 1 < len(given) <= len(cells) / 2
+        if heads and given.index[0] == cells.index[0]:
+            cells = cells.assign(**{name: given.reindex(cells.index, method="ffill")})
+            blanks = _tally(len(cells) - len(given))
+            notes.append(f"{name!r}, {blanks}: blank, so taken to repeat the cell above.")
     return cells, notes
 
 
@@ -150,8 +164,18 @@ class _Column:
             self.check_words()
             read = self.read(marks, insist)
             values = np.array([read.get(cell, np.nan) for cell in self.distinct], dtype=float)
+        values = self.without_fillers(values)
         whole = np.all(np.abs(values) < 2**53) and np.all(values % 1 == 0)
         return values.astype(np.int64 if whole else float)[self.codes]
+
+    def without_fillers(self, values: np.ndarray) -> np.ndarray:
+        """Gaps for the -999 of loggers and weather records, unless other values lie that way."""
+        filler = np.isin(values, _FILLERS)
+        potential = self.unit == "mV" or (self.quantity and self.quantity.unit in ("mV", "V"))
+        if potential or not filler.any() or (values[~filler] < _FAR_ABOVE_FILLERS).any():
+            return values
+        self.note(list(self.distinct[filler]), "a code for no value, so left empty")
+        return np.where(filler, np.nan, values)
 
     def check_words(self) -> None:
         slips = [

@@ -10,7 +10,7 @@ import pandas as pd
 
 from symcorr.errors import DataError, listing, unknown
 from symcorr.files import PathLike
-from symcorr.table.cells import interpret, replaced
+from symcorr.table.cells import filled_down, interpret, replaced
 from symcorr.table.dates import with_exposure_time
 from symcorr.table.frames import with_text_headers
 from symcorr.table.layout import Found, SeveralTables, find_table
@@ -103,10 +103,11 @@ def _read(
     if found.cells.empty:
         raise DataError("the table has a header but no rows. Check that it was saved in full.")
     typed, repairs = replaced(found.cells, replace or {})
+    typed, blocks = filled_down(typed)
     frame, readings = interpret(typed, decimal, grid.separator == ",")
     frame, derived = with_exposure_time(frame)
     chosen = [f"Read the sheet {name!r}.{_others(list(sheets), name)}"] * (len(sheets) > 1)
-    return frame, chosen + found.notes + repairs + readings + derived
+    return frame, chosen + found.notes + repairs + blocks + readings + derived
 
 
 def _candidates(names: list[str], sheet: str | int | None) -> list[str]:

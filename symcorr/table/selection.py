@@ -99,7 +99,7 @@ class Selection:
         times = [name for name in self.inputs if self.columns[name].holds("exposure_time")]
         times = [name for name in times if gaps[name].mean() < 0.5]
         given_up = roles.too_empty(gaps, [self.target.name, *self.named, *times])
-        self._leave_out(given_up, "too many gaps")
+        self._leave_out(given_up, "too many gaps; naming one in inputs= keeps it, with fewer rows")
         gaps = gaps.drop(columns=given_up)
         self.used = ~gaps.any(axis="columns").to_numpy()
         lost = []

@@ -105,7 +105,7 @@ def _text_sheet(text: str) -> Sheet:
     separator = _separator(text)
     lines = io.StringIO(text, newline="")
     if separator == " ":
-        return Sheet(_rectangle(map(_spaced, lines)), separator=separator)
+        return Sheet(_rectangle(_aligned(lines)), separator=separator)
     limits.check_shape(1, max((line.count(separator) for line in lines), default=0))
     lines.seek(0)
     return Sheet(_rectangle(_records(lines, separator)), separator=separator)
@@ -121,6 +121,17 @@ def _records(lines: Iterable[str], separator: str) -> Iterator[Iterable[str]]:
         raise DataError(
             f"row {row + 1} has an unmatched quotation mark or an overlong cell. Correct that row."
         ) from error
+
+
+def _aligned(lines: Iterable[str]) -> Iterator[list[str]]:
+    """The cells of each line. Where only that fits the other lines, a single space parts none."""
+    lines = list(lines)
+    widths = Counter(len(_spaced(line)) for line in lines[:_SAMPLE_LINES] if line.strip())
+    width = max(widths, key=lambda each: (widths[each], -each), default=0)
+    for line in lines:
+        cells = _spaced(line)
+        wide = re.split(r"\s{2,}", line.strip(), maxsplit=width) if len(cells) > width else cells
+        yield [cell.strip('"') for cell in wide] if len(wide) == width else cells
 
 
 def _spaced(line: str) -> list[str]:

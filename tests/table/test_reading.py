@@ -391,3 +391,30 @@ def test_the_legend_and_the_tables_side_by_side_as_saved(as_saved):
         read_table(as_saved("Sample"))
     assert read_table(as_saved("Sample"), cells="A2:E11").shape == (8, 5)
     assert list(read_table(as_saved("Sample"), "Sheet2")) == ["Potential (V)", "Current (A)"]
+
+
+def from_text(folder, text, name="table.csv"):
+    (folder / name).write_text(text, encoding="utf-8")
+    return read_table(folder / name)
+
+
+def test_spaces_may_align_columns_whose_names_hold_spaces(tmp_path):
+    text = "Test site   Time (h)  Mass loss (mg)\nNew York    1  5.5\nOslo 2 7\nRome 4 9\n"
+    assert from_text(tmp_path, text, "table.txt").to_dict("list") == {
+        "Test site": ["New York", "Oslo", "Rome"],
+        "Time (h)": [1, 2, 4],
+        "Mass loss (mg)": [5.5, 7, 9],
+    }
+
+
+def test_a_site_written_once_heads_its_block_but_a_stray_blank_stays_one(tmp_path):
+    blocks = from_text(tmp_path, "site,t,loss\nA,1,5\n,2,7\n,4,9\nB,1,6\n,2,8\n,4,10\n")
+    assert blocks["site"].tolist() == list("AAABBB")
+    assert "'site', 4 cells: blank, so taken to repeat the cell above." in understand(blocks).notes
+    stray = from_text(tmp_path, "site,t,loss\nA,1,5\nA,2,7\n,4,9\nB,1,6\n")
+    assert stray["site"].isna().tolist() == [False, False, True, False]
+
+
+def test_a_code_for_no_value_is_a_gap_unless_it_could_be_a_value(tmp_path):
+    table = from_text(tmp_path, "T,x,Ecorr\n-999,-999,-999\n-12.5,-850,20\n20,-1020,45\n")
+    assert table.iloc[0].tolist() == pytest.approx([np.nan, -999, -999], nan_ok=True)

@@ -24,6 +24,8 @@ def quantities(table):
             "Age|ExposureTime|time_h|Years|PipeAge|T (years)|elapsed_months|测试周期",
             "exposure_time",
         ),
+        ("ServiceYears|exp_time|Years of service|operation time (h)", "exposure_time"),
+        ("mass gain (mg/cm2)|Weight gain", "mass_gain"),
         ("T|T_mean|Avg temp|Test Temp (C)|t (°C)|年均温度|Seawater temp", "temperature"),
         ("pH|soil_ph|SoilPH|in-situ pH|pH (-)", "ph"),
         ("pH2S|PH2S (kPa)|H₂S|H2S partial pressure", "h2s_pressure"),
