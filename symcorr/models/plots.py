@@ -124,6 +124,8 @@ def plain_ticks(axis: Axis) -> None:
 
     decades = np.ptp(np.log10(axis.get_view_interval()))
     steps = (1,) if decades > 3 else (1, 2, 5)
-    axis.set_major_locator(ticker.LogLocator(subs=steps) if decades > 1 else ticker.AutoLocator())
+    # Evenly spaced values crowd together at a log axis's upper end, so there are few of them.
+    even = ticker.MaxNLocator(5, steps=[1, 2, 5, 10])
+    axis.set_major_locator(ticker.LogLocator(subs=steps) if decades > 1 else even)
     axis.set_major_formatter("{x:g}")
     axis.set_minor_formatter(ticker.NullFormatter())

@@ -3,6 +3,7 @@ import pickle
 import subprocess
 import warnings
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,11 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from symcorr import DataError, Equation, ExtrapolationWarning
+from symcorr.expression.printing.code import to_python
+from symcorr.expression.printing.symbolic import to_sympy
 from symcorr.expression.tree import Constant, Lookup, Variable
 from symcorr.models.equation import Candidate
+from symcorr.models.plots import plain_ticks
 from symcorr.models.validation import Validation, score
 from symcorr.table.columns import describe
 
@@ -186,3 +190,31 @@ def test_the_other_plots(law, checked, table):
         checked.plot("residual")
     with pytest.raises(DataError, match="not fitted to data"):
         law.plot(ax=Figure().subplots())
+
+
+@pytest.mark.parametrize(
+    ("levels", "cells"),
+    [
+        (("304", "316"), [304.0, 316.0]),
+        (("False", "True"), [False, True]),
+        (("1.0", "x"), ["1.0", "x "]),
+    ],
+)
+def test_exports_take_a_category_as_the_table_holds_it(levels, cells):
+    formula, table = Lookup("grade", levels, (2.0, 3.0)), pd.DataFrame({"grade": cells})
+    exec(to_python(formula), exported := {})
+    assert exported["predict"](table).tolist() == [2, 3]
+    assert sympy.lambdify("grade", to_sympy(formula))(table["grade"]).tolist() == [2, 3]
+
+
+def test_the_labels_of_a_narrow_log_axis_do_not_collide():
+    figure = Figure(figsize=(5.6, 4.6))
+    ax = figure.subplots()
+    for high in (130, 260, 395):
+        ax.set(xscale="log", xlim=(40, high))
+        plain_ticks(ax.xaxis)
+        figure.draw_without_rendering()
+        labels = [each for each in ax.get_xticklabels() if 40 <= each.get_position()[0] <= high]
+        boxes = [label.get_window_extent().padded(2) for label in labels]
+        assert len(boxes) >= 3
+        assert not any(a.overlaps(b) for a, b in pairwise(boxes))

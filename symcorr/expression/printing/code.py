@@ -22,6 +22,19 @@ from symcorr.expression.tree import (
 
 EXCEL_LENGTH = 8192
 _SIGN, _POWER, _WHOLE = OPERATORS["neg"].forms.binding, OPERATORS["pow"].forms.binding, 9
+_BY_LEVEL = """\
+def by_level(cells, values):
+    loosely = {level.casefold(): value for level, value in values.items()}
+
+    def find(cell):
+        label = str(cell).strip()
+        key = label.casefold().removesuffix(".0")
+        return loosely[key] if key in loosely and label not in values else values[label]
+
+    return np.vectorize(find, otypes=[float])(cells)
+
+
+"""
 
 
 def to_exact(formula: Node) -> str:
@@ -48,7 +61,8 @@ def to_python(formula: Node) -> str:
     ``data`` is a DataFrame, or a dictionary of numbers or arrays, under the original headers.
     """
     leaves = list(dict.fromkeys(n for n in walk(formula) if isinstance(n, Variable | Lookup)))
-    symbols = short_symbols(columns_of(formula), taken=["np", "data", "float", *keyword.kwlist])
+    taken = ["np", "data", "float", "by_level", *keyword.kwlist]
+    symbols = short_symbols(columns_of(formula), taken=taken)
     names: dict[Node, str] = {}
     lines = []
     for leaf in leaves:
@@ -60,12 +74,11 @@ def to_python(formula: Node) -> str:
         # No symbol has two underscores, so these names are free.
         names[leaf] = name = f"k_{len(names)}_{symbols[leaf.column]}"
         table = dict(zip(leaf.levels, map(float, leaf.values), strict=True))
-        lines.append(f"by_level_table = {table!r}")
-        levels = f"np.asarray({column}, dtype=str)"
-        lines.append(f"{name} = np.vectorize(by_level_table.__getitem__)({levels})")
+        lines.append(f"{name} = by_level({column}, {table!r})")
     lines.append(f"return {_infix(formula, 'python', names.__getitem__)[0]}")
     body = "".join(f"    {line}\n" for line in lines)
-    return f"import numpy as np\n\n\ndef predict(data):\n{body}"
+    helper = _BY_LEVEL * any(isinstance(leaf, Lookup) for leaf in leaves)
+    return f"import numpy as np\n\n\n{helper}def predict(data):\n{body}"
 
 
 def to_excel(formula: Node, cells: Mapping[str, str]) -> str:

@@ -20,7 +20,7 @@ class ByLevel(sympy.Function):
     """A category's constants: ``ByLevel(symbol, column, levels, values)``.
 
     Substitute a level for the symbol, as ``Symbol("clay loam")`` or, if it is one plain word, as
-    text. Under ``lambdify``, pass arrays of the levels' text.
+    text. Under ``lambdify``, pass the column as it is.
     """
 
     is_commutative = True
@@ -45,7 +45,10 @@ class ByLevel(sympy.Function):
 
     def _numpycode(self, printer: Any) -> str:
         vectorize = printer._module_format("numpy.vectorize")
-        return f"{vectorize}({self.table}.__getitem__)({printer._print(self.args[0])})"
+        # Levels are text, and cells may be True or 304.0.
+        label = "label if (label := f'{cell}'.strip()) in table else label.removesuffix('.0')"
+        find = f"lambda cell, table={self.table}: table[{label}]"
+        return f"{vectorize}({find})({printer._print(self.args[0])})"
 
 
 def sympy_symbols(columns: Iterable[str]) -> dict[str, sympy.Symbol]:
