@@ -11,7 +11,7 @@ import pandas as pd
 from symcorr.corrosion.quantities import Quantity
 from symcorr.corrosion.units import canonical, conversion
 from symcorr.errors import DataError, listing
-from symcorr.table.frames import as_label, rows
+from symcorr.table.frames import as_label, fillers, rows
 from symcorr.table.labels import is_measured, names_site, names_things
 from symcorr.table.numerals import (
     Numeral,
@@ -29,7 +29,6 @@ _NO_RESULT = re.compile(
     r"|(no|not) [a-z]+|未测|无"
 )
 _RECURS = 3
-_FILLERS, _FAR_ABOVE_FILLERS = (-999, -999.9, -999.25, -9999, -99999), -100
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?")
 
 
@@ -164,18 +163,11 @@ class _Column:
             self.check_words()
             read = self.read(marks, insist)
             values = np.array([read.get(cell, np.nan) for cell in self.distinct], dtype=float)
-        values = self.without_fillers(values)
+        if (filler := fillers(values, self.quantity, self.unit)).any():
+            self.note(list(self.distinct[filler]), "a code for no value, so left empty")
+            values = np.where(filler, np.nan, values)
         whole = np.all(np.abs(values) < 2**53) and np.all(values % 1 == 0)
         return values.astype(np.int64 if whole else float)[self.codes]
-
-    def without_fillers(self, values: np.ndarray) -> np.ndarray:
-        """Gaps for the -999 of loggers and weather records, unless other values lie that way."""
-        filler = np.isin(values, _FILLERS)
-        potential = self.unit == "mV" or (self.quantity and self.quantity.unit in ("mV", "V"))
-        if potential or not filler.any() or (values[~filler] < _FAR_ABOVE_FILLERS).any():
-            return values
-        self.note(list(self.distinct[filler]), "a code for no value, so left empty")
-        return np.where(filler, np.nan, values)
 
     def check_words(self) -> None:
         slips = [

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from symcorr.corrosion.names import words
+from symcorr.corrosion.quantities import Quantity
 from symcorr.errors import DataError, listing
 
 #: The name of an index that holds a file's own row numbers.
@@ -21,6 +22,7 @@ _DATE = re.compile(
 )
 # The days that spreadsheets count for 1927 to 2119.
 _SERIAL_DAYS = (10_000, 80_000)
+_FILLERS, _FAR_ABOVE_FILLERS = (-999, -999.9, -999.25, -9999, -99999), -100
 
 
 def rows(index: pd.Index) -> str:
@@ -40,6 +42,11 @@ def with_text_headers(frame: pd.DataFrame) -> pd.DataFrame:
 
 def header_text(header: Hashable) -> str:
     """A column label as a string; the levels of a two-row header are joined."""
+    if not isinstance(header, Hashable):
+        raise DataError(
+            f"Expected the name of a column, but got a {type(header).__name__}. "
+            "Put the values in the table, and give their header."
+        )
     parts = header if isinstance(header, tuple) else (header,)
     return " ".join(str(part) for part in parts if part != "")
 
@@ -123,3 +130,10 @@ def require_numbers(values: pd.Series) -> pd.Series:
             "Correct those cells, or leave them empty."
         )
     return numbers
+
+
+def fillers(values: np.ndarray, quantity: Quantity | None, unit: str | None) -> np.ndarray:
+    """Where a logger or weather record has -999 for no value, unless that could be a value."""
+    filler = np.isin(values, _FILLERS)
+    potential = not {"mV", "V"}.isdisjoint([unit, quantity and quantity.unit])
+    return filler & (not potential and not (values[~filler] < _FAR_ABOVE_FILLERS).any())

@@ -176,7 +176,9 @@ def _sites(chosen: Selection, groups: Any, X: pd.DataFrame, columns: dict[str, C
             if not columns[name].holds("exposure_time")
         }
         labels = [name for name, column in columns.items() if column.levels and names_site(name)]
-        return find_sites(X.assign(**others), columns, frame.loc[used, labels])
+        levels = [name for name in X.index.names if isinstance(name, str) and names_site(name)]
+        indexed = {name: X.index.get_level_values(name) for name in levels if name not in columns}
+        return find_sites(X.assign(**others), columns, frame.loc[used, labels].assign(**indexed))
     if pd.api.types.is_scalar(groups):
         return given_sites(frame[chosen.names(groups)[0]][used])
     if np.shape(groups) != (len(frame),):

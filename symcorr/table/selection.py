@@ -11,7 +11,7 @@ import pandas as pd
 from symcorr.errors import DataError, listing, unknown
 from symcorr.table import roles
 from symcorr.table.columns import Column, describe, levels_of
-from symcorr.table.frames import as_labels, header_text, require_numbers, rows
+from symcorr.table.frames import as_labels, fillers, header_text, require_numbers, rows
 
 
 class Selection:
@@ -43,9 +43,20 @@ class Selection:
     def cells(self, name: str) -> pd.Series:
         """A column's cells in the rows used, as labels or as floats."""
         if name not in self._cells:
-            read = as_labels if self.columns[name].levels else require_numbers
+            read = as_labels if self.columns[name].levels else self._measurements
             self._cells[name] = read(self.frame[name])
         return self._cells[name][self.used]
+
+    def _measurements(self, cells: pd.Series) -> pd.Series:
+        """The cells as floats, refusing those that cannot be what the header says."""
+        column, numbers = self.columns[str(cells.name)], require_numbers(cells)
+        wrong = numbers[fillers(numbers.to_numpy(), column.quantity, column.unit)]
+        if column.quantity and len(wrong):
+            raise DataError(
+                f"Column {column.name!r} is {wrong.iloc[0]:g} in {rows(wrong.index)}, which is "
+                f"no {column.quantity.label}. Correct those cells, or leave them empty."
+            )
+        return numbers
 
     def _target(self, header: Hashable | None) -> Column:
         if header is None:

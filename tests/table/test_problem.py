@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import symcorr
 from symcorr import DataError, read_table
 from symcorr.datasets import load_simulated_steel
 from symcorr.table.columns import conform
@@ -231,3 +232,21 @@ def test_a_subset_keeps_rows_and_sites_together(steel):
     assert part.y.tolist() == steel.loss[110:].tolist()
     assert list(part.sites) == [0] * 5 + [1] * 5
     assert part.inputs["Cl"].high == steel.Cl[110:].max()
+
+
+def test_sites_are_found_in_the_index_too(steel):
+    indexed = understand(steel.assign(T=np.arange(len(steel)) / 10).set_index(["site", "t"]))
+    assert indexed.site_name == "site"
+    assert indexed.sites.tolist() == pd.factorize(steel["site"])[0].tolist()
+
+
+@pytest.mark.parametrize(("name", "value"), [("T", -999), ("loss", -9999)])
+def test_a_value_that_cannot_be_a_measurement_is_refused(steel, name, value):
+    steel.loc[3, name] = value
+    with pytest.raises(DataError, match=f"'{name}' is {value} in row 3"):
+        understand(steel)
+
+
+def test_values_given_in_place_of_a_header_are_refused(steel):
+    with pytest.raises(DataError, match="name of a column, but got a Series"):
+        symcorr.fit_law(steel[["t"]], "power", steel["loss"])

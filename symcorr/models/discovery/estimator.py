@@ -28,6 +28,7 @@ from symcorr.search.symbolic.pool import Pool
 from symcorr.search.symbolic.seeds import loosened, scaled
 from symcorr.search.symbolic.selection import conclude
 from symcorr.table.columns import Column, describe
+from symcorr.table.frames import rows
 
 #: The form is searched for on at most about this many rows; its constants are fitted to all.
 SEARCH_ROWS = 4000
@@ -129,6 +130,7 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
         rules = wishes.rules(inputs, outcome)
         sample = Sample.of(table, target, groups, "huber" if self.loss == "huber" else "squared")
         if rules.clock:
+            _require_started(table[rules.clock])
             # Every law is zero there, so these rows say nothing of which is right.
             sample = sample.subset(sample.columns[rules.clock] > 0)
         given = [over_columns(guess, inputs) for guess in read_guesses(self.guesses)]
@@ -227,10 +229,18 @@ def _thinned(sample: Sample, rng: np.random.Generator) -> Sample:
     if len(sample) <= SEARCH_ROWS:
         return sample
     order = rng.permutation(len(sample))
-    rows = [order[:SEARCH_ROWS]]
+    chosen = [order[:SEARCH_ROWS]]
     for name in sample.levels:
-        rows.append(pd.Series(order).groupby(sample.columns[name][order]).head(10).to_numpy())
-    return sample.subset(np.unique(np.concatenate(rows)))
+        chosen.append(pd.Series(order).groupby(sample.columns[name][order]).head(10).to_numpy())
+    return sample.subset(np.unique(np.concatenate(chosen)))
+
+
+def _require_started(time: pd.Series) -> None:
+    if len(early := time.index[time < 0]):
+        raise DataError(
+            f"Column {time.name!r} is an elapsed time, but is negative in {rows(early)}. "
+            "Correct those cells, or use physics=False (--no-physics)."
+        )
 
 
 def _no_formula(rules: Physics) -> DataError:

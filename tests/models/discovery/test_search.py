@@ -334,3 +334,9 @@ def test_exact_text_with_a_category_serves_as_a_guess():
     assert again.predict(table) == pytest.approx(table["y"], rel=0.05)
     with pytest.raises(DataError, match=r"category in this table. Write k\[`my coat`\]"):
         fit(table, guesses="`my coat` * x")
+
+
+def test_a_negative_time_is_not_taken_for_zero():
+    table = pd.DataFrame({"years": [1, 2, -4, 8, 12, 16], "loss": [3, 4, 6, 9, 11, 13]})
+    with pytest.raises(DataError, match="'years' is an elapsed time, but is negative in row 2"):
+        fit(table)
