@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from symcorr.corrosion.names import words
 from symcorr.errors import DataError, listing, unknown
+from symcorr.table.columns import Column
 from symcorr.table.frames import as_labels, rows
 
 _YES = {"1", "yes", "y", "true", "t", "是", "有"}
@@ -21,6 +23,25 @@ _GOOD_NEWS = re.compile(
     r"|free|pass|resist|immun|safe|intact|surviv|accept|(?<![a-z])(ok|good|sound)(?![a-z])"
     r"|protect|suitab|absen|uniform|general|[无未不]"
 )
+_OF_THE_STEEL = {"resistance", "equivalent", "critical"}
+
+
+def verdict_among(columns: dict[str, Column]) -> str | None:
+    """The one column whose header, or else whose labels, say that it tells of pitting."""
+    named = [name for name, column in columns.items() if column.holds("pitting")] or [
+        name
+        for name, column in columns.items()
+        if any(_PITS.fullmatch(level.casefold()) for level in column.levels)
+    ]
+    return named[0] if len(named) == 1 else None
+
+
+def tells_of_pits(column: Column) -> bool:
+    """Whether a column is known only after the test, as a count or a depth of pits is."""
+    if column.quantity:
+        return column.quantity.outcome
+    said = set(words(column.name))
+    return bool(said & {"pit", "pits", "pitted", "pitting"}) and said.isdisjoint(_OF_THE_STEEL)
 
 
 def two_labels(y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:

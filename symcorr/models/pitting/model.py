@@ -16,7 +16,7 @@ from symcorr.models.options import Data, Options
 from symcorr.models.pitting import plots as pitting_plots
 from symcorr.models.pitting import summary as pitting_summary
 from symcorr.models.pitting.estimator import EVEN_ODDS, PittingClassifier, as_share
-from symcorr.models.pitting.labels import pitting_label, two_labels
+from symcorr.models.pitting.labels import pitting_label, tells_of_pits, two_labels, verdict_among
 from symcorr.models.pitting.validation import PittingValidation, score, threshold_for
 from symcorr.models.stored import UnsavedTable
 from symcorr.table.columns import describe
@@ -126,7 +126,7 @@ def fit_pitting(
     data : DataFrame or path
     target : str, optional
         A column of two labels, such as 0/1, yes/no or pitted/not, in any letter case. By default,
-        the one named like "pitting".
+        the one named like "pitting", or whose labels say so.
     pits : label, optional
         The label that means "pits". It is asked for only if the labels leave that in doubt.
     recall : float, optional
@@ -194,13 +194,18 @@ def _understand(data: Data, target: str | None, options: Options) -> Problem:
     if isinstance(data, Problem):
         return options.understand(data, target)
     frame = as_frame(data)
-    # A table may hold rates and depths too, but the target here is the pitting.
-    named = [name for name, column in describe(frame).items() if column.holds("pitting")]
-    if target is None and len(named) == 1:
-        (target,) = named
-    broken = broken_ratios(frame) if options.descriptors and options.inputs is None else []
-    problem = options.understand(frame.drop(columns=broken), target)
-    notes = [f"Left out the table's own {name!r}, which lacks values." for name in broken]
+    columns = describe(frame)
+    target = verdict_among(columns) if target is None else target
+    reasons = {}
+    labelled = target in columns and (columns[target].levels or frame[target].nunique() == 2)
+    if options.inputs is None and labelled:
+        named = (target, str(options.groups))
+        results = (name for name in columns if name not in named and tells_of_pits(columns[name]))
+        reasons = {name: f"{name!r}: would give {target!r} away" for name in results}
+    if options.inputs is None and options.descriptors:
+        reasons |= {n: f"the table's own {n!r}, which lacks values" for n in broken_ratios(frame)}
+    problem = options.understand(frame.drop(columns=list(reasons)), target)
+    notes = [f"Left out {reason}." for reason in reasons.values()]
     return replace(problem, source=source_of(frame), notes=(*problem.notes, *notes))
 
 

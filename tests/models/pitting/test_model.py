@@ -41,6 +41,17 @@ def hot_pits(sound="no", pitted="yes", rows=24, above=50):
     )
 
 
+def test_the_target_is_found_by_its_labels_and_nothing_gives_it_away():
+    table = hot_pits("Not pitted", "Pitted").rename(columns={"pitting": "Finding"})
+    count = (table["T"] - 50).clip(lower=0)
+    table = table.assign(
+        **{"number of pits": count, "pit depth (µm)": count, "Pit density": count.mask(count == 0)}
+    )
+    model = symcorr.fit_pitting(table, cv=None)
+    assert (model.target, list(model.offered), model.record.rows) == ("Finding", ["T"], 24)
+    assert "Left out 'number of pits': would give 'Finding' away." in model.notes
+
+
 def test_the_summary_gives_the_scores_the_label_and_the_descriptors(model):
     text = " ".join(model.summary().split())
     scores = model.validation
