@@ -41,7 +41,7 @@ def sentences(comparison: Comparison) -> list[str]:
     assert best.validation
     lowest, where = table.index[0], WHERE[best.validation.scheme]
     if name == "mean":
-        lines = [f"No model is measurably better than the mean {where}, so none is recommended."]
+        lines = [f"No model is measurably better than the mean {where}, so use the mean."]
     elif name == lowest:
         lines = [
             f"Recommended: {name}. Its error {where} is the lowest, and no simpler model's is near."

@@ -13,6 +13,7 @@ from symcorr.assessment.swings import on_features
 from symcorr.corrosion.quantities import QUANTITIES
 from symcorr.corrosion.units import canonical, conversion, units_of
 from symcorr.errors import DataError, listing, unknown
+from symcorr.models.forest.model import ForestModel
 from symcorr.models.loss import from_scale, to_scale
 from symcorr.models.model import Model, Regression
 from symcorr.table.columns import Column
@@ -116,11 +117,17 @@ class Law:
         return self.time is not None and self.time.name in self.model.inputs
 
     def values(self, features: pd.DataFrame, ages: np.ndarray) -> np.ndarray:
-        """What the model predicts for the assets if they had these ages."""
+        """What the model predicts for the assets if they had these ages.
+
+        Trees are flat beyond the data, so there their damage goes on at its average rate.
+        """
         if self.time and self.ages_matter:
             features = features.copy()
             features[self.time.name] = ages
-        return self._direct.compute(features)
+        values = self._direct.compute(features)
+        if isinstance(self.model, ForestModel) and self.rate is None:
+            return values * np.maximum(ages / self.horizon, 1)
+        return values
 
     def damage(self, features: pd.DataFrame, ages: np.ndarray) -> np.ndarray:
         """Two rows: the damage at these ages, and its upper bound."""

@@ -6,6 +6,7 @@ import pandas as pd
 from symcorr.assessment.life_growth import Law
 from symcorr.assessment.life_limits import converts, in_damage_unit, walls_in
 from symcorr.corrosion.names import is_derived, words
+from symcorr.corrosion.units import conversion
 from symcorr.errors import DataError, listing
 from symcorr.table.columns import Column
 from symcorr.table.frames import require_numbers
@@ -37,6 +38,8 @@ def measurements(
     if target in table:
         found[target] = require_numbers(table[target]).to_numpy()
         readable = [c for c in readable if law.rate or c.holds("remaining_thickness")]
+    elif len(others) == 1 and (factor := _to_rate(law, others[0])):
+        return {target: factor * require_numbers(table[others[0].name]).to_numpy()}, []
     elif len(others) > 1 or others != readable:
         names = listing(repr(column.name) for column in others)
         raise DataError(
@@ -49,6 +52,14 @@ def measurements(
             values = np.maximum(in_damage_unit(law, table, walls[0]) - values, 0)
         found[column.name] = values
     return found, [column.name for column in others if column.name not in found]
+
+
+def _to_rate(law: Law, column: Column) -> float | None:
+    """The factor to the target's unit, for a column of the same kind of rate."""
+    quantity = law.target.quantity
+    if law.rate and quantity and column.quantity == quantity and column.unit and law.target.unit:
+        return conversion(quantity, column.unit, law.target.unit)[0]
+    return None
 
 
 def _is_other_damage(law: Law, column: Column) -> bool:

@@ -205,12 +205,26 @@ def test_a_rate_is_turned_into_damage(law_of, rate, coefficient):
     assert doubled["life"] == pytest.approx(row["life"])
 
 
+def test_a_rate_measured_in_another_unit_is_converted(law_of):
+    law, table = law_of("0.1 + Cl", "rate (mm/y)"), assets(**{"Corrosion rate (mpy)": 10})
+    assert remaining_life(law, table, 5.08, rate="mean")["life"].iloc[0] == pytest.approx(20 - 16)
+
+
 def test_ages_in_days_meet_a_rate_in_mpy(law_of):
     law = law_of("10 + Cl", "rate (mpy)", "t (days)", 9000)
     table = pd.DataFrame({"t (days)": [730], "Cl": 0, "wall (in)": 0.25})
     row = remaining_life(law, table, "80%", rate="mean").iloc[0]
     assert (row["life"], row["next_inspection"]) == pytest.approx((18 * 365, 5 * 365))
     assert row["status"] == "constant rate"
+
+
+def test_a_forest_does_not_stop_corroding_at_its_oldest_age():
+    table = pd.DataFrame({"t": np.linspace(1, 20, 30), "Cl": np.arange(30) % 7})
+    forest = symcorr.fit_forest(table.assign(dmax=0.1 * table["t"]), groups=None, cv=2, n_jobs=1)
+    at_twenty = forest.predict(assets(t=20))[0]
+    ranking = remaining_life(forest, assets(t=[20, 100]), 3 * at_twenty).sort_index()
+    assert list(ranking["life"]) == pytest.approx([40, 0])
+    assert list(ranking["status"]) == ["beyond data", "past limit"]
 
 
 def test_a_descriptor_is_computed_from_the_table_and_can_be_a_driver():

@@ -29,6 +29,7 @@ def test_a_saved_model_is_reported_in_order_without_its_rows_or_paths(coupons, t
     fitted = symcorr.fit_law(tmp_path / "coupons.csv", "A * `t (y)`^n", n_jobs=1)
     fitted.save(tmp_path / "law.json")
     (tmp_path / "coupons.csv").unlink()
+    pyplot.close("all")  # Those of earlier tests.
     page = page_of(symcorr.load(tmp_path / "law.json"), tmp_path)
     assert page.xpath("//p")[0].text == fitted.verdict
     assert [heading.text for heading in page.iter("h2")] == [
