@@ -100,7 +100,7 @@ def test_a_law_is_recovered_and_the_same_seed_finds_it_again(fit, coupons, capsy
     other = fit(coupons, random_state=2, cv=2, pysr_options={"max_evals": 40_000})
     assert other.validation.rmse < other.validation.baseline_rmse / 2
     again = fit(coupons, random_state=1)
-    assert again.alternatives[0].formula == equation.formula
+    assert again.formula == equation.formula
     assert [c.formula for c in again.alternatives] == [c.formula for c in equation.alternatives]
     assert workers() == [worker]
 
