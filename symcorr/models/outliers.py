@@ -23,7 +23,7 @@ def fit_without_outliers(
     A gross outlier drags the pilot away from sound rows, so every row is judged once more by the
     second fit. Returns the estimator, and a mask of the rows that it was fitted to.
     """
-    kept = np.ones(len(y), dtype=bool)
+    kept = ~_towering(y.to_numpy())
     estimator = fit_rows(kept)
     for _ in range(2):
         if getattr(estimator, "interrupted_", False):
@@ -33,6 +33,15 @@ def fit_without_outliers(
             break
         kept, estimator = sound, fit_rows(sound)
     return estimator, kept
+
+
+def _towering(measured: np.ndarray) -> np.ndarray:
+    """The largest value, if it is so far above the rest that a pilot would bend through it."""
+    towering = np.zeros(len(measured), dtype=bool)
+    if (typical := np.median(measured)) > 0:
+        top = np.argmax(measured)
+        towering[top] = _wild(measured, np.full(len(measured), typical), "log")[top]
+    return towering
 
 
 def _wild(measured: np.ndarray, predicted: np.ndarray, loss: str) -> np.ndarray:

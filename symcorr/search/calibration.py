@@ -45,6 +45,9 @@ def calibrate(
     A constant that the others can stand in for is held at its starting value, or where the search
     left it if the fit would suffer. The ``conventional`` constants are the first to be held.
     """
+    if sample.loss == "huber":
+        # The target's own spread is so wide a threshold that one wild row can still set the fit.
+        sample = replace(sample, huber=sample.huber / 10)
     best = _descended(form.holding(_idle(form, sample, conventional), form.values), sample)
     try:
         for improved in _search(best, seed):
@@ -126,4 +129,6 @@ def _polished(rough: Calibration) -> Calibration:
     free = inner.free()
     formula, sample = polish(free.formula, rough.sample, (free.low, free.high))
     values = inner.at(values_of(formula)).values
-    return _descended(rough.form.at(values[~rough.form.held]), sample, steps=0)
+    polished = _descended(rough.form.at(values[~rough.form.held]), sample, steps=0)
+    # A last step may cross the edge at which the kernel overflows.
+    return polished if polished.cost < np.inf else _descended(rough.form, sample, steps=0)

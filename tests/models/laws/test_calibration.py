@@ -259,3 +259,24 @@ def test_from_nists_far_start_all_are_solved_with_the_certified_errors(real_data
         expected = pytest.approx(certified["sd"].to_dict(), rel=within, abs=0)
         assert reached, name
         assert equation.constants["stderr"].to_dict() == expected, name
+
+
+@pytest.mark.parametrize("loss", ["squared", "huber"])
+def test_a_wild_last_row_is_dropped_although_the_law_could_bend_through_it(loss):
+    t = np.linspace(1, 20, 25)
+    table = pd.DataFrame({"t": t, "loss": 3 * t**0.6 + np.random.default_rng(0).normal(0, 0.2, 25)})
+    table.loc[24, "loss"] *= 30
+    equation = fit_law(table, "A * t^n", loss=loss, outliers="drop", cv=None)
+    assert equation.outliers == (24,)
+    assert equation.constants.loc["n", "value"] == pytest.approx(0.6, abs=0.03)
+
+
+def test_a_wild_row_takes_squares_to_the_edge_of_overflow_and_leaves_huber_unmoved():
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame({"t": rng.uniform(1, 20, 40), "T": rng.uniform(5, 60, 40)})
+    table["loss"] = 3.4 * table["t"] ** 0.6 * np.exp(0.02 * table["T"])
+    table.loc[3, "loss"] *= 30
+    equation = fit_law(table, "A * t^n * exp(b*T)", loss="squared", cv=None)
+    assert np.sum((equation.predict(table) - table["loss"]) ** 2) < np.var(table["loss"]) * 40
+    robust = fit_law(table, "A * t^n * exp(b*T)", loss="huber", cv=None)
+    assert robust.constants["value"].tolist() == pytest.approx([3.4, 0.6, 0.02], rel=0.01)
