@@ -7,9 +7,10 @@ proportion describes them best.
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from symcorr.expression.simplify import Scalar, as_power, factors, terms
-from symcorr.expression.tree import Call, Constant, Lookup, Node
+from symcorr.expression.tree import Call, Constant, Lookup, Node, columns_of
 from symcorr.search.sample import Sample
 
 # The shares of the error's variance that a site's rows may have in common.
@@ -20,7 +21,9 @@ _ROW_EXPONENT = 0.7
 _EFFECT = 0.15
 #: Errors below this share of the target's spread are rounding, and no formula gains by them.
 EXACT = 1e-7
-# A constant that one site alone decides costs the inverse of this, in nats.
+# A new site lies further out than the ones at hand, so their fragility counts this many times.
+_CAUTION = 2.0
+# A constant that one site alone decides has the inverse of this as its fragility.
 _SLACK = 0.02
 # Below this, how a site's leverage divides among the constants hardly matters.
 _LIGHT_SITE = 0.2
@@ -51,6 +54,12 @@ class Evidence:
         counts = sample.counts if self.grouped else np.ones(len(sample), int)
         worth = counts**_ROW_EXPONENT
         self.rows = worth.sum()
+        self.units = np.repeat(np.arange(len(counts)), counts)
+        #: For each category, the rows whose level is seen at one site only.
+        self.lone = {
+            name: pd.Series(self.units).groupby(sample.columns[name]).transform("nunique") == 1
+            for name in sample.levels
+        }
         self.spread = float(np.std(sample.response)) or 1.0
         self.correlations = _CORRELATIONS if self.grouped else _CORRELATIONS[:1]
         inflation = 1 + np.outer(worth, self.correlations / (1 - self.correlations))
@@ -84,11 +93,17 @@ class Evidence:
         sums to the number of constants, which are paid for already; this is the rest.
         """
         jacobian = self.sample.linearise(_with_free_exponents(formula))[1]
+        # A level seen at one site harms no other, unless such levels are the rule.
+        lone = [self.lone[name] for name in columns_of(formula) if name in self.lone]
+        rows = np.any(lone, axis=0) if lone else np.zeros(len(jacobian), bool)
+        sites = len(set(self.units[rows]))
+        jacobian[rows] = 0.0
         with np.errstate(all="ignore"):
             jacobian = jacobian / np.linalg.norm(jacobian, axis=0)
         basis, sizes, _ = np.linalg.svd(np.nan_to_num(jacobian, posinf=0, neginf=0), False)
         leverages = self._leverages(basis[:, sizes > 1e-7])
-        return float(np.sum(leverages**2 / (1 + _SLACK - leverages)))
+        of_lone_levels = sites**2 / len(self.between) / _SLACK
+        return _CAUTION * float(np.sum(leverages**2 / (1 + _SLACK - leverages))) + of_lone_levels
 
     def _leverages(self, basis: np.ndarray) -> np.ndarray:
         """The eigenvalues of each site's block of the hat matrix."""

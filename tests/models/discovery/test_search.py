@@ -340,3 +340,10 @@ def test_a_negative_time_is_not_taken_for_zero():
     table = pd.DataFrame({"years": [1, 2, -4, 8, 12, 16], "loss": [3, 4, 6, 9, 11, 13]})
     with pytest.raises(DataError, match="'years' is an elapsed time, but is negative in row 2"):
         fit(table)
+
+
+def test_a_level_with_one_row_does_not_cost_the_whole_category():
+    table = simulated(lambda d: d.a**0.5, {"a": (1, 10)}, rows=24, noise=0.15)
+    table["alloy"] = ["rare", *np.resize(["p", "q", "r"], 23)]
+    table["y"] *= table["alloy"].map({"p": 1, "q": 2, "r": 4, "rare": 3})
+    assert fit(table).inputs == ["a", "alloy"]
