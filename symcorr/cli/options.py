@@ -126,7 +126,9 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise DataError('--scheduler needs Dask: pip install "symcorr[dask]".') from None
+        raise DataError(
+            '--scheduler needs Dask. In the folder of symcorr: pip install ".[dask]"'
+        ) from None
     try:
         return Client(address)
     except (OSError, ValueError):

@@ -22,8 +22,13 @@ def signed(node: Node) -> tuple[bool, Node]:
 
 
 def terms(node: Node) -> list[tuple[bool, Node]]:
-    """The terms of a sum, each as from `signed`. A plain number leads if it saves a minus."""
+    """The terms of a sum, each as from `signed`. A plain number leads if it saves a minus.
+
+    An offset follows its variable, as in ``T + 273.15`` and ``t − 20``.
+    """
     found = _terms(node)
+    if len(found) == 2 and is_numeral(found[0][1]) and isinstance(found[1][1], Variable):
+        found.reverse()
     if found[0][0]:
         found.sort(key=lambda term: term[0] or not is_numeral(term[1]))
     return found

@@ -136,7 +136,7 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
         given = [over_columns(guess, inputs) for guess in read_guesses(self.guesses)]
         given = [loosened(with_levels(guess, sample.levels)) for guess in given]
         if self.catalogue:
-            given += [scaled(law.formula) for law in matching_laws(inputs, outcome)]
+            given += [scaled(f) for law in matching_laws(inputs, outcome) for f in law.seeds()]
         pool = self._search(sample, rules, given, outcome)
         self.loss_, self.rules_, self.searched_ = pool.sample.loss, pool.physics, pool.sample
         fitted = sample.subset(usable(sample.target, self.loss_))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from symcorr.corrosion.laws import LAWS
 from symcorr.corrosion.units import split_header
 from symcorr.expression.printing.code import to_exact
 from symcorr.expression.tree import Node, columns_of, values_of, with_values
@@ -15,12 +16,13 @@ from symcorr.models.discovery.guesses import read_guesses
 from symcorr.models.discovery.knowledge import Names, Wishes, proved
 from symcorr.models.equation import Candidate, Equation
 from symcorr.models.fitting import Fit, fit
-from symcorr.models.laws.matching import matching_laws
+from symcorr.models.laws.matching import KnownLaw, matching_laws
 from symcorr.models.options import Data, Options
 from symcorr.parallel import start_workers
 from symcorr.search.polish import polish
 from symcorr.search.pysr.process import require_pysr, stop_worker
 from symcorr.search.sample import Sample
+from symcorr.search.symbolic.seeds import scaled
 from symcorr.search.uncertainty import uncertainty
 from symcorr.table.problem import Problem
 from symcorr.table.reading import as_frame
@@ -135,10 +137,19 @@ def _findings(result: Fit) -> dict[str, Any]:
         "freedom": errors.dof,
         "domain": dict(rules.domain),
         "physics": proved(rules),
+        "citation": next((_citation(law) for law in laws if _is_form_of(formula, law)), ""),
         "cautions": tuple(contradictions(formula, estimator.searched_, rules, X, y)),
         "alternatives": tuple(_candidate(each, sample) for each in estimator.front_),
         "references": tuple(law for law in references if np.isfinite(law.error)),
     }
+
+
+def _is_form_of(formula: Node, law: KnownLaw) -> bool:
+    return any(scaled(seed).form == formula.form for seed in law.seeds())
+
+
+def _citation(law: KnownLaw) -> str:
+    return f"This is the known law {law.name}, with the constants shown. {LAWS[law.name].source}"
 
 
 def _candidate(formula: Node, sample: Sample, name: str = "") -> Candidate:

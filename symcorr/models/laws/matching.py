@@ -7,7 +7,7 @@ import numpy as np
 
 from symcorr.corrosion.laws import LAWS, Law
 from symcorr.errors import DataError
-from symcorr.expression.tree import Node, columns_of, evaluate
+from symcorr.expression.tree import Constant, Node, columns_of, evaluate, walk
 from symcorr.models.laws.binding import RATES, Binding, for_target, in_target_unit
 from symcorr.search.form import with_numbers
 from symcorr.table.columns import Column
@@ -18,6 +18,13 @@ class KnownLaw(NamedTuple):
 
     name: str
     formula: Node
+
+    def seeds(self) -> list[Node]:
+        """Starts for a search: the form; and a published law as it stands, for few sites' data."""
+        values = {
+            leaf.name: leaf.value for leaf in walk(self.formula) if isinstance(leaf, Constant)
+        }
+        return [self.formula, *[with_numbers(self.formula, values)] * LAWS[self.name].published]
 
 
 def matching_laws(inputs: Mapping[str, Column], target: Column) -> list[KnownLaw]:

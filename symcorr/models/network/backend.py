@@ -20,7 +20,9 @@ def require_keras() -> None:
     """Refuse at once, before any long work, if Keras or its back end is not installed."""
     backend = os.environ.get("KERAS_BACKEND") or _configured()
     if not find_spec("keras") or (backend == "jax" and not find_spec("jax")):
-        raise DataError('Fitting a network needs Keras and JAX: pip install "symcorr[deep]"')
+        raise DataError(
+            'A network needs Keras and JAX. In the folder of symcorr: pip install ".[deep]"'
+        )
     if not find_spec(backend):
         raise DataError(
             f"Keras is set to use {backend!r}, which is not installed. Install it, or set the "

@@ -111,7 +111,7 @@ def fit_network(
 ) -> NetworkModel:
     """Fit a convolutional network with attention to a table, and validate it on held-out sites.
 
-    Needs the ``deep`` extra: ``pip install "symcorr[deep]"``.
+    Needs the ``deep`` extra: ``pip install ".[deep]"``.
 
     Parameters
     ----------

@@ -57,8 +57,7 @@ def require_pysr() -> str:
     if asked.returncode:
         where = "" if python == sys.executable else f" in {python} (SYMCORR_PYSR_PYTHON)"
         raise DataError(
-            f'engine="pysr" needs PySR{where}: pip install "symcorr[pysr]", or in symcorr\'s '
-            'source folder pip install ".[pysr]"'
+            f'engine="pysr" needs PySR{where}. In the folder of symcorr: pip install ".[pysr]"'
         )
     return asked.stdout.decode().strip()
 

@@ -50,7 +50,8 @@ EFFORTS = {
 def seeded_pool(sample: Sample, physics: Physics, given: Sequence[Node] = ()) -> Pool:
     """A pool of the given formulas, and of a stepwise fit of plain factors and terms."""
     pool = Pool(sample, physics, given)
-    pool.offer([Constant(float(np.mean(sample.target)) or 1.0)])
+    middle = np.median if sample.loss == "huber" else np.mean
+    pool.offer([Constant(float(middle(sample.target)) or 1.0)])
     climb(pool, pool.best, PLAIN)
     if seeds := pool.offer(given):
         climb(pool, next(pool.ranked(seeds)), PLAIN)
@@ -59,10 +60,13 @@ def seeded_pool(sample: Sample, physics: Physics, given: Sequence[Node] = ()) ->
 
 def robust_pool(sample: Sample, physics: Physics, given: Sequence[Node]) -> Pool:
     """`seeded_pool` for Huber's loss, whose threshold must first come from a fit's residuals."""
+    pool = seeded_pool(sample, physics, given)
     for _ in range(2):
-        pool = seeded_pool(sample, physics, given)
-        sample = sample.rescaled(sample.residuals(pool.best.formula))
-    return seeded_pool(sample, physics, given)
+        pilot = pool.best.formula
+        pool = seeded_pool(pool.sample.rescaled(sample.residuals(pilot)), physics, given)
+        for start in pool.offer([pilot]):
+            climb(pool, start, PLAIN)
+    return pool
 
 
 def likelier_in_logs(logged: Pool, plain: Pool) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.stats import median_abs_deviation
 
 from symcorr.expression.simplify import Scalar, as_power, factors, terms
 from symcorr.expression.tree import Call, Constant, Lookup, Node, columns_of
@@ -61,6 +62,8 @@ class Evidence:
             for name in sample.levels
         }
         self.spread = float(np.std(sample.response)) or 1.0
+        if sample.loss == "huber":
+            self.spread = float(median_abs_deviation(sample.target, scale="normal")) or self.spread
         self.correlations = _CORRELATIONS if self.grouped else _CORRELATIONS[:1]
         inflation = 1 + np.outer(worth, self.correlations / (1 - self.correlations))
         self.between = worth[:, None] / inflation
@@ -119,8 +122,9 @@ class Evidence:
         """The generalised sum of squares of each formula under each correlation."""
         sample = self.sample
         residuals = (np.log(predictions) if sample.loss == "log" else predictions) - sample.response
-        if sample.loss == "huber":
-            residuals = sample.soften(residuals)[0]
+        if sample.huber < np.inf:
+            # Huber's own linear tails would let a few gross rows drown the evidence of the rest.
+            residuals = 3 * sample.huber * np.tanh(residuals / (3 * sample.huber))
         residuals /= self.spread
         if not self.grouped:
             return np.einsum("fr,fr->f", residuals, residuals)[:, None]

@@ -347,3 +347,16 @@ def test_a_level_with_one_row_does_not_cost_the_whole_category():
     table["alloy"] = ["rare", *np.resize(["p", "q", "r"], 23)]
     table["y"] *= table["alloy"].map({"p": 1, "q": 2, "r": 4, "rare": 3})
     assert fit(table).inputs == ["a", "alloy"]
+
+
+@pytest.mark.parametrize("wild", [30, 200, 1e5])
+def test_gross_rows_do_not_drown_the_evidence_under_hubers_loss(wild):
+    table = simulated(lambda d: 2 * d.a * d.b, {"a": (1, 5), "b": (1, 5)}, rows=60, noise=0.005)
+    equation = fit(table.assign(y=table.y + wild * (table.index % 15 == 0)), loss="huber")
+    np.testing.assert_allclose(equation.predict(table), 2 * table.a * table.b, rtol=0.03)
+
+
+def test_a_published_law_that_fits_as_it_stands_is_not_passed_over():
+    # The table was simulated from ISO 9224, with a scatter of 0.11 in the logs.
+    equation = fit(symcorr.datasets.load_simulated_steel())
+    assert equation.front["error"].iloc[0] < 0.12 and "iso9224_steel" in equation.summary()

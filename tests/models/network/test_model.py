@@ -109,7 +109,7 @@ except symcorr.DataError as error:
 """
     predicted, error = run(code, tmp_path / "model.json", tmp_path / "table").splitlines()
     assert json.loads(predicted) == model.predict(table).tolist()
-    assert 'pip install "symcorr[deep]"' in error
+    assert 'pip install ".[deep]"' in error
 
 
 def test_a_new_process_fits_the_same_and_leaves_numpys_generator_alone(model, table, tmp_path):

@@ -80,7 +80,7 @@ def test_without_pysr_the_error_gives_the_install_line(tmp_path, monkeypatch, ca
         "t,loss\n" + "\n".join(f"{t},{t + 3}" for t in range(1, 12)), "utf-8"
     )
     assert main(["fit", str(tmp_path / "a.csv"), "--engine", "pysr"]) == 1
-    assert 'pip install "symcorr[pysr]"' in capsys.readouterr().err
+    assert 'pip install ".[pysr]"' in capsys.readouterr().err
 
 
 def test_an_interpreter_that_is_not_there_is_named(tmp_path, monkeypatch):

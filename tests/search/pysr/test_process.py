@@ -125,7 +125,7 @@ def test_hubers_loss_resists_wild_rows(fit):
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"a": rng.uniform(1, 5, 60), "b": rng.uniform(1, 5, 60)})
     expected = (2 * table["a"] * table["b"]).to_numpy()
-    table["y"] = expected + rng.normal(0, 0.1, 60) + 30 * (np.arange(60) % 15 == 0)
+    table["y"] = expected + rng.normal(0, 0.1, 60) + 200 * (np.arange(60) % 15 == 0)
     equation = fit(table, target="y", loss="huber")
     assert equation.predict(table) == pytest.approx(expected, rel=0.05)
 
