@@ -1,6 +1,7 @@
 """Independent tasks on several cores, or on a cluster."""
 
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
@@ -12,7 +13,7 @@ from multiprocessing import resource_tracker
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
-from joblib.externals.loky import ProcessPoolExecutor
+from joblib.externals.loky import ProcessPoolExecutor, process_executor
 from joblib.parallel import LokyBackend, get_active_backend
 from threadpoolctl import threadpool_limits
 
@@ -137,12 +138,17 @@ def _is_local() -> bool:
     return isinstance(get_active_backend()[0], LokyBackend)
 
 
+def _settle_in() -> None:
+    """Leave Ctrl-C to the caller, and keep loky from taking the import of Keras for a leak."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
+
+
 def _new_worker() -> ProcessPoolExecutor:
     worker = ProcessPoolExecutor(
         max_workers=1,
         timeout=_IDLE_SECONDS,
-        initializer=signal.signal,
-        initargs=(signal.SIGINT, signal.SIG_IGN),
+        initializer=_settle_in,
         env={"LOKY_MAX_CPU_COUNT": "1"},
     )
     _started.add(worker)

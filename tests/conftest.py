@@ -1,13 +1,20 @@
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 os.environ.setdefault("MPLBACKEND", "Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# Hypothesis also draws on the literals of whichever modules are loaded, so that a seeded test's
+# examples would depend on the tests that ran before it.
+providers._get_local_constants = lambda: providers._local_constants
+# A run in the background inherits a deaf ear to Ctrl-C, which some tests press.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -81,7 +81,8 @@ def test_calcium_with_no_anion_given_is_taken_as_its_chloride():
 @settings(max_examples=25)
 @given(
     temperature=st.floats(0, 200),
-    co2=st.floats(0.01, 50),
+    # At 0 °C, CO2 condenses at 35 bar, and more of it changes nothing.
+    co2=st.floats(0.01, 23),
     bicarbonate=st.floats(0, 5_000),
     chloride=st.floats(0, 200_000),
     calcium=st.floats(0, 20_000),

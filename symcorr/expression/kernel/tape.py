@@ -59,31 +59,32 @@ def flatten(formulas: Sequence[Node], places: Mapping[str, int]) -> Tapes:
         values.extend(new)
         return place
 
-    def write(node: Node) -> None:
-        if isinstance(node, Call):
-            write(node.args[0])
-            left = right = len(nodes) // 3 - first_node - 1
-            if len(node.args) == 2:
-                write(node.args[1])
-                right += node.args[1].size
+    def write(node: Node, end: int) -> None:
+        """Append a subtree whose root takes the place before ``end``."""
+        if type(node) is Call:
+            args, right = node.args, end - 2
+            left = right if len(args) == 1 else right - args[1].size
+            write(args[0], left + 1)
+            if left != right:
+                write(args[1], right + 1)
             nodes.extend((CODES[node.operator], left, right))
-        elif isinstance(node, Constant):
-            nodes.extend((CONSTANT, 0, slot(node.name, (node.value,))))
-        elif isinstance(node, Variable):
+        elif type(node) is Variable:
             nodes.extend((VARIABLE, places[node.column], 0))
-        elif isinstance(node, Number):
+        elif type(node) is Constant:
+            nodes.extend((CONSTANT, 0, slot(node.name, (node.value,))))
+        elif type(node) is Number:
             nodes.extend((NUMBER, 0, len(numbers)))
             numbers.append(node.value)
-        elif isinstance(node, Lookup):
+        elif type(node) is Lookup:
             nodes.extend((LOOKUP, places[node.column], slot(node.name, node.values)))
 
     for formula in formulas:
         first_node, first_value = len(nodes) // 3, len(values)
         named.clear()
-        write(formula)
-        spans.append((first_node, len(nodes) // 3, first_value, len(values)))
+        write(formula, formula.size)
+        spans.append((first_node, first_node + formula.size, first_value, len(values)))
     return Tapes(
-        np.array(nodes, dtype=np.int64).reshape(-1, 3),
+        np.fromiter(nodes, np.int64, len(nodes)).reshape(-1, 3),
         np.array(numbers, dtype=float),
         np.array(values, dtype=float),
         np.array(spans, dtype=np.int64).reshape(-1, 4),

@@ -8,8 +8,9 @@ import pandas as pd
 
 from symcorr.expression.tree import Node
 from symcorr.search.sample import Sample
-from symcorr.search.symbolic.discovery import seeded_pool
 from symcorr.search.symbolic.physics import Physics
+from symcorr.search.symbolic.pool import Pool
+from symcorr.search.symbolic.stepwise import PLAIN, climb
 from symcorr.table.frames import rows
 
 # The nats by which a formula free of a rule must win: odds of some twenty thousand to one.
@@ -35,11 +36,11 @@ def contradictions(
             f"The data contradict a rule: {y.name} is negative in {rows(y.index[y < 0])}. "
             f"To lift it, use {_LIFT}."
         )
-    if not rules.increasing + rules.decreasing:
-        return
-    bound = seeded_pool(sample, rules, [formula]).best
     for column in rules.increasing + rules.decreasing:
-        free = seeded_pool(sample, _without(rules, column)).best
+        pool = Pool(sample, _without(rules, column), [formula])
+        pool.offer([formula])
+        bound = pool.best
+        free = climb(pool, bound, PLAIN)
         if free.misfit < bound.misfit - _PLAINLY and not _only(rules, column).proves(free.formula):
             way = "falls" if column in rules.increasing else "rises"
             option = "increasing=" if column in rules.increasing else "decreasing="
@@ -48,7 +49,7 @@ def contradictions(
 
 
 def _without(rules: Physics, column: str) -> Physics:
-    """The rules less the column's trend, over the rows' own times."""
+    """The rules less the column's trend."""
     return replace(
         rules,
         clock=None if column == rules.clock else rules.clock,
