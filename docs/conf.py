@@ -1,7 +1,10 @@
 """Builds the manual: ``sphinx-build -W docs docs/_build``."""
 
+import os
 import sys
 from pathlib import Path
+
+from sphinx_gallery import gen_rst
 
 import symcorr
 
@@ -44,7 +47,20 @@ sphinx_gallery_conf = {
 }
 
 
+def run_until_exit(*args, script_vars, run=gen_rst._exec_and_get_memory, **keywords):
+    """An example that lacks its data says so and exits. That must end it, and not the build."""
+    try:
+        return run(*args, script_vars=script_vars, **keywords)
+    except SystemExit:
+        if os.environ.get("SYMCORR_NO_SKIPS"):
+            raise RuntimeError("The example ended early, with SYMCORR_NO_SKIPS set.") from None
+        script_vars["execute_script"] = False
+        return False, 0.0
+
+
 def setup(app):
+    gen_rst._exec_and_get_memory = run_until_exit
+
     from docutils.nodes import SkipNode
     from latex2mathml.converter import convert
 
