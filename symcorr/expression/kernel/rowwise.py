@@ -63,7 +63,7 @@ def _dispatcher(loops: dict[int, Loop]) -> Loop:
         else:
             upper(code, work, out, a, b, v, seed, n)
 
-    return jit(pick)
+    return elementary.inline(pick)
 
 
 #: Fills ``out`` with the operator's value; the code is its place in ``OPERATORS``.
