@@ -11,6 +11,12 @@ from symcorr.search.sample import Sample
 _HUBER_ROUNDS = 4
 
 
+def converged(formula: Node, sample: Sample, tolerance: float) -> Node:
+    """The formula after a long fit in the kernel, which is quicker than `polish`."""
+    (values,), _ = sample.fit([formula], 200, tolerance)
+    return with_values(formula, values)
+
+
 def polish(
     formula: Node, sample: Sample, bounds: tuple[Any, Any] = (-np.inf, np.inf)
 ) -> tuple[Node, Sample]:

@@ -54,12 +54,8 @@ class Points:
     def tapes(self, formulas: Sequence[Node]) -> Tapes:
         return flatten(formulas, {name: place for place, name in enumerate(self.columns)})
 
-    def values(self, formulas: Sequence[Node]) -> np.ndarray:
-        """Each formula's values, one row a formula."""
-        return self.play(self.tapes(formulas))
-
     def play(self, tapes: Tapes) -> np.ndarray:
-        """The same from tapes, which serve any points that have these columns."""
+        """Each formula's values, one row a formula. Tapes serve any points with these columns."""
         return self._trace(tapes, 0)[0]
 
     def _trace(self, tapes: Tapes, slopes: int) -> tuple[np.ndarray, np.ndarray]:

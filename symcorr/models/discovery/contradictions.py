@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from symcorr.expression.shape import is_finite, is_monotone
 from symcorr.expression.tree import Node
 from symcorr.search.sample import Sample
 from symcorr.search.symbolic.physics import Physics
@@ -41,7 +42,7 @@ def contradictions(
         pool.offer([formula])
         bound = pool.best
         free = climb(pool, bound, PLAIN)
-        if free.misfit < bound.misfit - _PLAINLY and not _only(rules, column).proves(free.formula):
+        if free.misfit < bound.misfit - _PLAINLY and not _follows(free.formula, rules, column):
             way = "falls" if column in rules.increasing else "rises"
             option = "increasing=" if column in rules.increasing else "decreasing="
             lift = f"use {_LIFT}" if column == rules.clock else f"take it out of {option}"
@@ -58,6 +59,6 @@ def _without(rules: Physics, column: str) -> Physics:
     )
 
 
-def _only(rules: Physics, column: str) -> Physics:
-    trend = "increasing" if column in rules.increasing else "decreasing"
-    return Physics(rules.domain, **{trend: (column,)})  # type: ignore[arg-type]
+def _follows(formula: Node, rules: Physics, column: str) -> bool:
+    rising = column in rules.increasing
+    return is_finite(formula, rules.domain) and is_monotone(formula, rules.domain, column, rising)

@@ -9,7 +9,7 @@ import numpy as np
 from symcorr.corrosion.laws import LAWS
 from symcorr.corrosion.units import split_header
 from symcorr.expression.printing.code import to_exact
-from symcorr.expression.tree import Node, columns_of, values_of, with_values
+from symcorr.expression.tree import Node, columns_of, values_of
 from symcorr.models.discovery.contradictions import contradictions
 from symcorr.models.discovery.estimator import SEARCH_ROWS, SymbolicRegressor
 from symcorr.models.discovery.guesses import read_guesses
@@ -19,7 +19,7 @@ from symcorr.models.fitting import Fit, fit
 from symcorr.models.laws.matching import KnownLaw, matching_laws
 from symcorr.models.options import Data, Options
 from symcorr.parallel import start_workers
-from symcorr.search.polish import polish
+from symcorr.search.polish import converged, polish
 from symcorr.search.pysr.process import require_pysr, stop_worker
 from symcorr.search.sample import Sample
 from symcorr.search.symbolic.seeds import scaled
@@ -159,7 +159,7 @@ def _candidate(formula: Node, sample: Sample, name: str = "") -> Candidate:
 
 
 def _calibrated(law: Node, sample: Sample) -> Node:
-    return polish(with_values(law, sample.fit([law], 200, 1e-10)[0][0]), sample)[0]
+    return polish(converged(law, sample, 1e-10), sample)[0]
 
 
 def _notes(result: Fit, guessed: bool) -> tuple[str, ...]:

@@ -6,8 +6,8 @@ from math import inf
 
 import numpy as np
 
-from symcorr.expression.tree import Node, with_values
-from symcorr.search.polish import polish
+from symcorr.expression.tree import Node
+from symcorr.search.polish import converged, polish
 from symcorr.search.sample import Sample
 from symcorr.search.symbolic.evidence import EXACT
 from symcorr.search.symbolic.moves import Moves
@@ -33,8 +33,8 @@ def conclude(pool: Pool, sample: Sample) -> list[Node]:
     chosen, formula = _choice(pool, sample)
     front = [formula]
     for other in _front(pool, chosen):
-        converged = with_values(other.formula, sample.fit([other.formula], 200, 1e-12)[0][0])
-        front.append(converged if _still_sound(pool, other, converged) else other.formula)
+        refitted = converged(other.formula, sample, 1e-12)
+        front.append(refitted if _still_sound(pool, other, refitted) else other.formula)
     return front
 
 
