@@ -9,7 +9,7 @@ from symcorr import DataError
 from symcorr.corrosion.laws import LAWS, find_law
 from symcorr.corrosion.units import units_of
 from symcorr.expression.tree import columns_of, constants_of, evaluate
-from symcorr.search.form import with_numbers
+from symcorr.search.calibration.form import with_numbers
 
 METALS = ("steel", "zinc", "copper", "aluminium")
 TOWN = {"T": 15, "RH": 75, "SO2": 16, "Cl": 30}

@@ -10,8 +10,8 @@ from symcorr.errors import DataError, listing
 from symcorr.models.fitting import Fit
 from symcorr.models.laws.statement import Statement
 from symcorr.models.loss import usable
-from symcorr.search.form import Form
-from symcorr.search.groupwise import GroupFits
+from symcorr.search.calibration.form import Form
+from symcorr.search.calibration.groupwise import GroupFits
 from symcorr.search.sample import Sample
 from symcorr.search.uncertainty import Uncertainty, uncertainty
 

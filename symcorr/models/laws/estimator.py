@@ -15,8 +15,8 @@ from symcorr.expression.tree import Constant, Lookup, Node, columns_of, evaluate
 from symcorr.models.estimator import TableEstimator
 from symcorr.models.laws.statement import Request, Statement
 from symcorr.models.loss import check_loss, may_log, to_scale, usable
-from symcorr.search.calibration import Calibration, calibrate, thinned
-from symcorr.search.groupwise import GroupFits, fit_groups, refit
+from symcorr.search.calibration.groupwise import GroupFits, fit_groups, refit
+from symcorr.search.calibration.single import Calibration, calibrate, thinned
 from symcorr.search.sample import Sample, kernel
 from symcorr.table.columns import describe
 from symcorr.table.frames import as_labels, rows

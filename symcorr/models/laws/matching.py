@@ -9,7 +9,7 @@ from symcorr.corrosion.laws import LAWS, Law
 from symcorr.errors import DataError
 from symcorr.expression.tree import Constant, Node, columns_of, evaluate, walk
 from symcorr.models.laws.binding import RATES, Binding, for_target, in_target_unit
-from symcorr.search.form import with_numbers
+from symcorr.search.calibration.form import with_numbers
 from symcorr.table.columns import Column
 
 

@@ -33,7 +33,7 @@ from symcorr.expression.tree import (
     with_values,
 )
 from symcorr.models.laws.binding import Binding, for_target, in_target_unit, in_unit, with_sources
-from symcorr.search.form import Form
+from symcorr.search.calibration.form import Form
 from symcorr.table.columns import Column
 from symcorr.table.frames import header_text
 

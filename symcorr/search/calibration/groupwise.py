@@ -10,9 +10,9 @@ import numpy as np
 
 from symcorr.expression.tree import Constant, Node, Variable, map_leaves
 from symcorr.parallel import parallel_map
-from symcorr.search.calibration import calibrate, redundant, thinned
-from symcorr.search.form import Form
-from symcorr.search.genetic import Breeder
+from symcorr.search.calibration.form import Form
+from symcorr.search.calibration.genetic import Breeder
+from symcorr.search.calibration.single import calibrate, redundant, thinned
 from symcorr.search.sample import Sample
 from symcorr.search.uncertainty import Uncertainty, huber_residuals, uncertainty_by_part
 

@@ -13,8 +13,8 @@ from deap import base
 from deap.tools import crossover, selection
 
 from symcorr.expression.tree import with_values
-from symcorr.search.form import Form
-from symcorr.search.magnitudes import magnitudes
+from symcorr.search.calibration.form import Form
+from symcorr.search.calibration.magnitudes import magnitudes
 from symcorr.search.randomness import seeded
 from symcorr.search.sample import Sample
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from symcorr.expression.parser import parse
 from symcorr.expression.tree import Constant, columns_of, evaluate, substitute, with_values
-from symcorr.search.form import Form
-from symcorr.search.genetic import Breeder, evolve
-from symcorr.search.magnitudes import magnitudes
+from symcorr.search.calibration.form import Form
+from symcorr.search.calibration.genetic import Breeder, evolve
+from symcorr.search.calibration.magnitudes import magnitudes
 from symcorr.search.sample import Sample
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from symcorr.expression.tree import values_of
-from symcorr.search.form import Form
-from symcorr.search.genetic import as_good, evolve
-from symcorr.search.magnitudes import magnitudes
+from symcorr.search.calibration.form import Form
+from symcorr.search.calibration.genetic import as_good, evolve
+from symcorr.search.calibration.magnitudes import magnitudes
 from symcorr.search.polish import polish
 from symcorr.search.sample import Sample
 from symcorr.search.uncertainty import inseparable
