@@ -1,7 +1,6 @@
 """A formula as a model."""
 
 import math
-import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
@@ -14,7 +13,6 @@ from scipy.special import stdtrit
 from symcorr.errors import DataError, listing
 from symcorr.expression.printing import code, typesetting
 from symcorr.expression.printing.rounding import rounded
-from symcorr.expression.printing.symbols import short_symbols
 from symcorr.expression.tree import (
     Constant,
     Lookup,
@@ -27,16 +25,12 @@ from symcorr.expression.tree import (
     values_of,
     walk,
 )
-from symcorr.models import plots
+from symcorr.models import equation_summary, plots
 from symcorr.models.model import Regression
 from symcorr.models.stored import Array, Formula
-from symcorr.models.summary import estimate, number
 
 if TYPE_CHECKING:
     import sympy
-
-_LISTED = 5
-_LONGEST = 72
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +43,8 @@ class Candidate:
         Its RMSE on the training rows, of the logs for a log fit.
     name
         The catalogue law that it is, if any.
+    stderr
+        As in `Equation`.
     """
 
     formula: Formula
@@ -101,6 +97,7 @@ class Equation(Regression):
     def __post_init__(self) -> None:
         self.formula = _with_names(self.formula, {self.target, *self.offered})
         reads = set(columns_of(self.formula))
+        # Columns that were not offered come last, for the base class to refuse.
         self.used = (*(name for name in self.offered if name in reads), *reads - set(self.offered))
         super().__post_init__()
         for leaf in walk(self.formula):
@@ -126,8 +123,13 @@ class Equation(Regression):
         values = values_of(self.formula)
         stderr = np.full(len(values), np.nan) if self.stderr is None else self.stderr
         margin = stderr * stdtrit(self.freedom, 0.975)
-        table = {"value": values, "stderr": stderr, "lower": values - margin}
-        table |= {"upper": values + margin, "remark": [self.remarks.get(n, "") for n in names]}
+        table = {
+            "value": values,
+            "stderr": stderr,
+            "lower": values - margin,
+            "upper": values + margin,
+            "remark": [self.remarks.get(name, "") for name in names],
+        }
         return pd.DataFrame(table, index=pd.Index(names, name="name"))
 
     @property
@@ -158,11 +160,8 @@ class Equation(Regression):
     def short_names(self) -> dict[str, str]:
         """The symbol that stands for each column, and for the target, in text and LaTeX."""
         columns = [*(self.offered[name] for name in self.used), self.target_column]
-        return short_symbols(
-            [column.name for column in columns],
-            hints={column.name: column.quantity.symbol for column in columns if column.quantity},
-            taken=[leaf.name for leaf in constants_of(self.formula)],
-        )
+        constants = [leaf.name for leaf in constants_of(self.formula)]
+        return equation_summary.symbols_for(columns, taken=constants)
 
     @cached_property
     def rounded(self) -> Node:
@@ -202,23 +201,12 @@ class Equation(Regression):
         return " ".join([*self.cautions, super().verdict])
 
     def description(self) -> list[str]:
-        lookups = [leaf for leaf in constants_of(self.rounded) if isinstance(leaf, Lookup)]
-        legend = [
-            _meaning(short, name) for name, short in self.short_names.items() if short != name
-        ]
-        return [repr(self), *map(_levels, lookups), *[f"where {', '.join(legend)}"] * bool(legend)]
+        return equation_summary.description(self)
 
     def facts(self) -> dict[str, list[str]]:
         facts = super().facts()
         data = facts.pop("Data")
-        return facts | {
-            "Constants": self._constants(),
-            "Physics": ["; ".join(self.physics)],
-            "Others": self._others(),
-            "Known laws": [self._beside()],
-            "Source": [self.citation],
-            "Data": data,
-        }
+        return facts | equation_summary.facts(self) | {"Data": data}
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {
@@ -246,51 +234,23 @@ class Equation(Regression):
         return evaluate(self.formula, features) + np.zeros(len(features))
 
     def _sibling(self, other: Candidate) -> "Equation":
+        """Another formula of the front, without the evidence that is the chosen one's alone."""
         if other.formula.form == self.formula.form:
             return self
-        unknowns: dict[str, Any] = {"validation": None, "fitted": None, "remarks": {}}
-        unknowns |= {"alternatives": (), "references": (), "cautions": (), "freedom": math.inf}
-        return replace(self, formula=other.formula, stderr=other.stderr, **unknowns)
-
-    def _constants(self) -> list[str]:
-        """The constants of a known form, which are what its user came for."""
-        single = [leaf.name for leaf in constants_of(self.formula) if isinstance(leaf, Constant)]
-        if self.alternatives or self.stderr is None:
-            return []
-        parts = [
-            f"{row.Index} = {estimate(row.value, row.stderr)}"
-            + f" ({row.remark})" * bool(row.remark)
-            for row in self.constants.loc[single].itertuples()
-        ]
-        return ["; ".join(parts)]
-
-    def _others(self) -> list[str]:
-        if len(self.alternatives) < 2:
-            return []
-        logs = " of logs" * (self.loss == "log")
-        lines = [f"size  RMSE{logs} in training (.front and --json give every formula in full)"]
-        for candidate in self.alternatives[:_LISTED]:
-            other = self._sibling(candidate)
-            error = f"{candidate.error:#.3g}".rstrip(".")
-            lines.append(f"{other.size:4}  {error:6} {self._in_brief(other)}")
-        return lines
-
-    def _in_brief(self, other: "Equation") -> str:
-        """Another formula; or, if it is too long for a line, how its inputs differ."""
-        if other is self:
-            return "(the formula above)"
-        if len(text := repr(other).partition(" = ")[2]) <= _LONGEST:
-            return text
-        changes = [
-            f"{word} {listing(names)}"
-            for word, one, another in [("with", other, self), ("without", self, other)]
-            if (names := [name for name in one.used if name not in another.used])
-        ]
-        return f"(a long formula {' and '.join(changes) or 'in the same inputs'})"
-
-    def _beside(self) -> str:
-        laws = ", ".join(f"{law.name} {number(law.error)}" for law in self.references)
-        return laws and f"RMSE in training: {laws}"
+        return replace(
+            self,
+            formula=other.formula,
+            stderr=other.stderr,
+            # Its errors rest on the same sites, so they have about as few degrees of freedom.
+            freedom=float(np.nanmin(np.append(self.freedom, math.inf))),
+            validation=None,
+            fitted=None,
+            remarks={},
+            cautions=(),
+            alternatives=(),
+            references=(),
+            citation="",
+        )
 
 
 def _with_names(formula: Node, taken: set[str]) -> Node:
@@ -308,23 +268,7 @@ def _with_names(formula: Node, taken: set[str]) -> Node:
     return map_leaves(formula, named)
 
 
-def _meaning(symbol: str, header: str) -> str:
-    unit = re.fullmatch(rf"{re.escape(symbol)} *[(\[](.+)[)\]]", header)
-    return f"{symbol} is in {unit[1]}" if unit else f"{symbol} is {header}"
-
-
 def _names(leaf: Constant | Lookup) -> list[str]:
     if isinstance(leaf, Constant):
         return [leaf.name]
     return [f"{leaf.name}[{level}]" for level in leaf.levels]
-
-
-def _levels(lookup: Lookup) -> str:
-    if len(lookup.levels) > typesetting.FEW_LEVELS:
-        low, middle, high = np.quantile(lookup.values, [0, 0.5, 1])
-        return (
-            f"{lookup.name}: {len(lookup.levels):,} values from {number(low)} to {number(high)}, "
-            f"median {number(middle)}"
-        )
-    pairs = zip(lookup.levels, map(typesetting.numeral, lookup.values), strict=True)
-    return f"{lookup.name}: " + ", ".join(f"{value} for {level}" for level, value in pairs)

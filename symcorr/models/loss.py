@@ -9,8 +9,8 @@ from symcorr.table.frames import rows
 
 LOSSES = ("auto", "squared", "log", "huber")
 
-#: Under ``"auto"``, a target with a larger share of zeros than this is not logged.
-FEW_ZEROS = 0.2
+# Under "auto", a target with a larger share of zeros than this is not logged.
+_FEW_ZEROS = 0.2
 
 
 def check_loss(loss: str, y: ArrayLike) -> None:
@@ -29,7 +29,7 @@ def check_loss(loss: str, y: ArrayLike) -> None:
 def may_log(y: ArrayLike) -> bool:
     """Whether ``"auto"`` may choose logs: no negative value, and few zeros."""
     values = np.asarray(y, dtype=float)
-    return bool(values.min() >= 0 and np.mean(values == 0) <= FEW_ZEROS)
+    return bool(values.min() >= 0 and np.mean(values == 0) <= _FEW_ZEROS)
 
 
 def usable(y: ArrayLike, loss: str) -> np.ndarray:
@@ -51,27 +51,31 @@ def from_scale(values: ArrayLike, loss: str) -> np.ndarray:
         return np.exp(values) if loss == "log" else values
 
 
-def choose_loss(loss: str, X: pd.DataFrame | np.ndarray, y: ArrayLike) -> str:
-    """Check a loss, and settle ``"auto"`` for a model that has no likelihood of its own.
+def on_scale(score: str, loss: str) -> str:
+    """A score's name with its scale: ``RMSE``, or ``RMSE of logs``."""
+    return f"{score} of logs" if loss == "log" else score
 
-    A plane through the inputs and their logs is fitted to ``y`` and to ``ln y``, and the scale
-    under which the rows are likelier wins, as in Box and Cox's method.
-    """
+
+def choose_loss(loss: str, X: pd.DataFrame | np.ndarray, y: ArrayLike) -> str:
+    """Check a loss, and settle ``"auto"`` for a model that has no likelihood of its own."""
     check_loss(loss, y)
     if loss != "auto":
         return loss
-    if not may_log(y):
-        return "squared"
     positive = usable(y, "log")
-    values = np.asarray(y, dtype=float)[positive]
     numbers = pd.DataFrame(X).select_dtypes("number").to_numpy(dtype=float)[positive]
+    logged = may_log(y) and _likelier_in_logs(numbers, np.asarray(y, dtype=float)[positive])
+    return "log" if logged else "squared"
+
+
+def _likelier_in_logs(numbers: np.ndarray, y: np.ndarray) -> bool:
+    """Box and Cox's test of ``ln y`` against ``y``, on a plane in the inputs and their logs."""
     terms = np.hstack([numbers, np.log(numbers[:, (numbers > 0).all(axis=0)])])
     terms = terms[:, np.ptp(terms, axis=0) > 0]
     terms = (terms - terms.mean(axis=0)) / terms.std(axis=0)
     # Dividing by the geometric mean makes the two sums of squares comparable.
-    scaled = np.column_stack([values / np.exp(np.log(values).mean()), np.log(values)])
+    scaled = np.column_stack([y / np.exp(np.log(y).mean()), np.log(y)])
     scaled -= scaled.mean(axis=0)
     # A slight ridge keeps a table with more terms than rows from fitting both perfectly.
     slopes = np.linalg.solve(terms.T @ terms + 0.1 * np.eye(terms.shape[1]), terms.T @ scaled)
     plain, logged = np.sum((scaled - terms @ slopes) ** 2, axis=0)
-    return "log" if logged < plain else "squared"
+    return bool(logged < plain)

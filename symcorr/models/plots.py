@@ -8,7 +8,7 @@ import numpy as np
 
 from symcorr.errors import DataError
 from symcorr.expression.printing.notations import printable
-from symcorr.models.loss import from_scale
+from symcorr.models.loss import from_scale, on_scale
 from symcorr.models.summary import WHERE
 
 if TYPE_CHECKING:
@@ -56,9 +56,9 @@ def parity(model: Regression, ax: Axes) -> None:
         lower, upper = from_scale(model.margins(), model.loss)
         band = (ends * lower, ends * upper) if model.loss == "log" else (ends + lower, ends + upper)
         ax.fill_between(ends, *band, **_BAND)
-    name, logs = axis_label(model.target_column), " of logs" * (model.loss == "log")
+    name = axis_label(model.target_column)
     ax.set(xlim=ends, ylim=ends, xlabel=f"Predicted {name}", ylabel=f"Measured {name}")
-    ax.set(title=f"{title}: R{logs} = {points.r:.2f}", box_aspect=1)
+    ax.set(title=f"{title}: {on_scale('R', model.loss)} = {points.r:.2f}", box_aspect=1)
     ax.legend(loc="lower right", frameon=False)
     if model.loss == "log":
         plain_ticks(ax.xaxis)
@@ -101,8 +101,8 @@ def front(equation: Equation, ax: Axes) -> None:
         ax.annotate(
             plain(law.name), (law.formula.size, law.error), (5, 5), textcoords="offset points"
         )
-    logs = " of logs" * (equation.loss == "log")
-    ax.set(xlabel="Size of the formula (nodes)", ylabel=f"RMSE{logs} on the training rows")
+    ax.set_xlabel("Size of the formula (nodes)")
+    ax.set_ylabel(f"{on_scale('RMSE', equation.loss)} on the training rows")
     ax.margins(0.15)
     ax.set_xlim(left=0)
     ax.set_ylim(bottom=0)

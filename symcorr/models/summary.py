@@ -12,13 +12,16 @@ from symcorr.errors import listing
 from symcorr.expression.printing.notations import printable
 from symcorr.expression.printing.rounding import to_figures
 from symcorr.expression.printing.typesetting import numeral
+from symcorr.models.loss import on_scale
 
 if TYPE_CHECKING:
     from symcorr.models.model import Model, Regression
+    from symcorr.models.validation import RegressionValidation
     from symcorr.table.columns import Column
 
 WIDTH = 100
 WHERE = {"sites": "at new sites", "rows": "on new rows", "latest": "at the latest times"}
+# With fewer sites or rows than this, a held-out figure is little more than an anecdote.
 _FEW = 10
 
 
@@ -37,9 +40,10 @@ def estimate(value: float, stderr: float) -> str:
 
 def span(low: float, high: float) -> str:
     """A range, with enough figures to tell its ends apart."""
-    if math.isinf(low) or math.isinf(high):
-        ends = [f"from {number(low)}"] * math.isfinite(low)
-        return " ".join(ends + [f"up to {number(high)}"] * math.isfinite(high)) or "any value"
+    if math.isinf(low):
+        return "any value" if math.isinf(high) else f"up to {number(high)}"
+    if math.isinf(high):
+        return f"from {number(low)}"
     figures = next((n for n in range(3, 12) if high - low >= 10 ** (2 - n) * abs(high)), 3)
     return f"{number(low, figures)}{' to ' if low < 0 else '–'}{number(high, figures)}"
 
@@ -62,6 +66,7 @@ def unvalidated(model: Model) -> str:
 
 
 def verdict(model: Regression) -> str:
+    """How far to trust a regression, in one sentence."""
     if (scores := model.validation) is None:
         return unvalidated(model)
     claim = f"{WHERE[scores.scheme]}, 9 values in 10 are within {scatter(model, scores.width)}"
@@ -70,29 +75,30 @@ def verdict(model: Regression) -> str:
             f"No better than the mean: {claim} of this model, and within "
             f"{scatter(model, scores.baseline_width)} of the mean."
         )
-    ratio = scores.rmse / scores.baseline_rmse
-    close = ratio < 0.3 and (model.loss != "log" or scores.width < math.log(1.5))
-    grade = (
-        "Barely better than the mean" if ratio > 0.9 else "Close fit" if close else "Rough guide"
-    )
     centre = "the typical value predicted" if model.loss == "log" else "the prediction"
-    return f"{grade}: {claim} of {centre}."
+    return f"{_grade(scores, model.loss)}: {claim} of {centre}."
+
+
+def _grade(scores: RegressionValidation, loss: str) -> str:
+    ratio = scores.rmse / scores.baseline_rmse
+    if ratio > 0.9:
+        return "Barely better than the mean"
+    # Over several decades, a model can be far better than the mean and still be rough.
+    close = ratio < 0.3 and (loss != "log" or scores.width < math.log(1.5))
+    return "Close fit" if close else "Rough guide"
 
 
 def held_out(model: Regression) -> list[str]:
+    """The held-out error beside that of the mean, and how well the intervals held."""
     if (scores := model.validation) is None:
         return []
     lines = [
         f"{scatter(model, scores.width)} (the mean alone: {scatter(model, scores.baseline_width)});"
-        f" RMSE{' of logs' * (model.loss == 'log')} {number(scores.rmse)} "
-        f"({number(scores.baseline_rmse)}); {scores.rows:,} rows, {scores.folds} "
-        + ("folds" if scores.folds > 1 else "fold")
+        f" {on_scale('RMSE', model.loss)} {number(scores.rmse)} ({number(scores.baseline_rmse)});"
+        f" {_counted(scores.rows, 'row')}, {_counted(scores.folds, 'fold')}"
     ]
     if scores.sites < _FEW:
-        single = scores.scheme == "rows" and scores.sites == scores.rows
-        unit = "site" if scores.scheme == "sites" else "row" if single else "case"
-        unit += "s" * (scores.sites > 1)
-        lines.append(f"With only {scores.sites} {unit} held out, this error is itself uncertain.")
+        lines.append(f"With only {_evidence(scores)} held out, this error is itself uncertain.")
     if scores.rows >= _FEW and scores.coverage is not None and scores.exceeded is not None:
         lines.append(
             f"The 90 % interval held {100 * scores.coverage:.0f} % of values; "
@@ -105,7 +111,19 @@ def held_out(model: Regression) -> list[str]:
     return lines
 
 
+def _evidence(scores: RegressionValidation) -> str:
+    """How many independent things were held out. A case is a set of replicates, or a series."""
+    single = scores.scheme == "rows" and scores.sites == scores.rows
+    unit = "site" if scores.scheme == "sites" else "row" if single else "case"
+    return _counted(scores.sites, unit)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def facts(model: Model) -> dict[str, list[str]]:
+    """The statements that any model has, under their labels."""
     ranges = [_range(model.offered[name], *ends) for name, ends in model.ranges.items()]
     ranges += [f"{c.name} {listing(c.levels, most=6)}" for c in model.columns.values() if c.levels]
     size = [f"{model.record.rows:,} rows."] if model.record else []
@@ -136,6 +154,7 @@ def _recurrence(model: Model) -> list[str]:
 
 
 def as_text(model: Model) -> str:
+    """The summary for a screen. Empty statements are left out."""
     lines = [*_wrapped(model.verdict), ""]
     for line in model.description():
         lines += _wrapped(line, "  ", "      ")
@@ -149,6 +168,7 @@ def as_text(model: Model) -> str:
 def _wrapped(text: str, first: str = "", rest: str = "") -> list[str]:
     """Lines that break between phrases, such as the factors of a formula, where those are short."""
     phrases = re.split(r"(?<=[;,.·]) ", printable(text))
+    # NUL, which printable text never holds, stands in for the spaces where a line may not break.
     lines = textwrap.wrap(
         " ".join(each.replace(" ", "\0") if len(each) < 45 else each for each in phrases),
         WIDTH,
@@ -161,6 +181,8 @@ def _wrapped(text: str, first: str = "", rest: str = "") -> list[str]:
 
 
 def as_html(model: Model) -> str:
+    """The summary for a notebook."""
+
     def lines(texts: list[str]) -> str:
         return "<br>".join(escape(printable(text)) for text in texts)
 
