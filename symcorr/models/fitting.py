@@ -16,7 +16,6 @@ has the parameter ``loss``, and sets ``loss_``. It may have:
 from collections import Counter
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,7 +24,7 @@ from sklearn.base import clone, is_classifier
 
 from symcorr import __version__
 from symcorr.errors import DataError
-from symcorr.models.folds import Split, split_of
+from symcorr.models.folds import Fold, Split, split_of
 from symcorr.models.loss import check_loss, usable
 from symcorr.models.model import Record
 from symcorr.models.options import Options
@@ -37,7 +36,14 @@ from symcorr.table.frames import rows
 from symcorr.table.problem import Problem
 
 
-class _Fold(NamedTuple):
+class _Trained(NamedTuple):
+    """An estimator, and a mask of the rows that it was fitted to."""
+
+    estimator: Any
+    kept: np.ndarray
+
+
+class _Tested(NamedTuple):
     """What a fold sends back: its test rows' predictions, and the inputs that it used."""
 
     table: pd.DataFrame
@@ -69,7 +75,7 @@ class Fit:
         """The fields of `Model` (and of `Regression`, for a regressor) that any fit fills alike.
 
         ``function`` and ``arguments`` are the call that the user made, less the shared keywords.
-        Pass plain values, and leave out or give as None those at their defaults.
+        Leave out those at their defaults, or give them as None.
         """
         problem, X = self.problem, self.problem.X[self.kept]
         numbers = X.select_dtypes("number")
@@ -88,23 +94,22 @@ class Fit:
             "validation": self.validation,
             "cut_short": self.cut_short,
         }
-        if is_classifier(self.estimator):
-            return common
-        loss, measured = self.estimator.loss_, problem.y.to_numpy()[self.kept]
-        return common | {
+        return common if is_classifier(self.estimator) else common | self._regression_fields()
+
+    def _regression_fields(self) -> dict[str, Any]:
+        X, y, loss = self.problem.X, self.problem.y, self.estimator.loss_
+        dropped = y.index[~self.kept].tolist()
+        return {
             "loss": loss,
-            "outliers": tuple(
-                row if isinstance(row, int) else str(row)
-                for row in problem.y.index[~self.kept].tolist()
-            ),
-            "fitted": Points.of(measured, self.estimator.predict(X), loss),
+            "outliers": tuple(row if isinstance(row, int) else str(row) for row in dropped),
+            "fitted": Points.of(y[self.kept], self.estimator.predict(X[self.kept]), loss),
         }
 
     def _record(self, function: str, arguments: dict[str, object]) -> Record:
         file, digest, table = self.problem.source
-        given = {"target": self.problem.target.name} | arguments
-        given = {k: v for k, v in given.items() if v is not None and v != () and v != []}
-        words = [f"{name}={value!r}" for name, value in (given | self.options.chosen()).items()]
+        given = _plain({"target": self.problem.target.name} | arguments)
+        given = {name: value for name, value in given.items() if value not in (None, (), [])}
+        words = [f"{name}={v!r}" for name, v in (given | _plain(self.options.chosen())).items()]
         return Record(
             file=file or "",
             sha256=digest,
@@ -127,32 +132,11 @@ def fit(problem: Problem, estimator: Any, options: Options, split: Split | None 
         classes = is_classifier(estimator)
         split = split_of(problem, options.cv, options.random_state, classes=classes)
     folds = split.folds if options.cv and split else []
-    if hasattr(estimator, "prepare"):
-        estimator.prepare()
-
-    task = partial(_run, estimator, problem, options.outliers == "drop")
-    n_jobs = 1 if getattr(estimator, "in_process", False) else options.n_jobs
-    label = "Fitting and validating" if folds else "Fitting"
-    results: list[Any] = []
-    with (
-        progress_bar(label, 1 + len(folds), options.progress) as advance,
-        closing(parallel_map(task, [None, *folds], n_jobs)) as outcomes,
-    ):
-        try:
-            for outcome in outcomes:
-                results.append(outcome)
-                advance()
-                if _interrupted(results[0][0]):
-                    break
-        except KeyboardInterrupt:
-            if not results:
-                raise
-
-    (estimator, kept), *held_out = results
-    cut_short = _interrupted(estimator) or len(held_out) < len(folds)
-    result = Fit(problem, options, estimator, kept, None, (), cut_short)
-    result = replace(result, notes=_notes(result))
-    return _validated(result, split, held_out) if split and folds and not cut_short else result
+    trained, *tested = _run_all(estimator, problem, options, folds)
+    cut_short = _interrupted(trained.estimator) or len(tested) < len(folds)
+    notes = _notes(trained, problem.y, options)
+    result = Fit(problem, options, trained.estimator, trained.kept, None, notes, cut_short)
+    return _validated(result, split, tested) if split and folds and not cut_short else result
 
 
 def _configured(estimator: Any, problem: Problem, options: Options) -> Any:
@@ -173,71 +157,136 @@ def _interrupted(estimator: Any) -> bool:
     return getattr(estimator, "interrupted_", False)
 
 
-def _run(
-    estimator: Any, problem: Problem, drop: bool, fold: tuple[np.ndarray, np.ndarray] | None
-) -> tuple[Any, np.ndarray] | _Fold:
-    """Fit one fold and predict its test rows; or, given None, fit all the rows."""
-    train = slice(None) if fold is None else fold[0]
-    X, y, sites = problem.X.iloc[train], problem.y.iloc[train], np.asarray(problem.sites)[train]
+def _run_all(estimator: Any, problem: Problem, options: Options, folds: list[Fold]) -> list[Any]:
+    """The fit to all the rows, and after it as many of the folds as end before Ctrl-C."""
+    if hasattr(estimator, "prepare"):
+        estimator.prepare()
+    job = _Job(estimator, problem, drop_outliers=options.outliers == "drop")
+    n_jobs = 1 if getattr(estimator, "in_process", False) else options.n_jobs
+    label = "Fitting and validating" if folds else "Fitting"
+    results: list[Any] = []
+    with (
+        progress_bar(label, 1 + len(folds), options.progress) as advance,
+        closing(parallel_map(job, [None, *folds], n_jobs)) as outcomes,
+    ):
+        try:
+            for outcome in outcomes:
+                results.append(outcome)
+                advance()
+                if _interrupted(results[0].estimator):
+                    break
+        except KeyboardInterrupt:
+            if not results:
+                raise
+    return results
 
-    def fit_rows(mask: np.ndarray) -> Any:
-        return clone(estimator).fit(X[mask], y[mask], groups=sites[mask])
 
-    kept = np.ones(len(y), dtype=bool)
-    fitted, kept = fit_without_outliers(fit_rows, X, y) if drop else (fit_rows(kept), kept)
-    if fold is None:
-        return fitted, kept
-    if _interrupted(fitted):
-        raise KeyboardInterrupt
-    test = problem.X.iloc[fold[1]]
-    table = pd.DataFrame({"predicted": fitted.predict(test)}, index=fold[1])
-    if is_classifier(fitted):
-        table["probability"] = fitted.predict_proba(test)[:, -1]
-    return _Fold(table, tuple(getattr(fitted, "inputs_", ())))
+@dataclass(frozen=True)
+class _Job:
+    """All that a worker needs for any fold."""
+
+    estimator: Any
+    problem: Problem
+    drop_outliers: bool
+
+    def __call__(self, fold: Fold | None) -> _Trained | _Tested:
+        """Test one fold; or, given None, train on all the rows."""
+        return self.train(slice(None)) if fold is None else self.test(*fold)
+
+    def train(self, rows: np.ndarray | slice) -> _Trained:
+        X, y, sites = self.problem.X.iloc[rows], self.problem.y.iloc[rows], self.problem.sites[rows]
+
+        def fit_rows(mask: np.ndarray) -> Any:
+            return clone(self.estimator).fit(X[mask], y[mask], groups=sites[mask])
+
+        if self.drop_outliers:
+            return _Trained(*fit_without_outliers(fit_rows, X, y))
+        every = np.ones(len(y), dtype=bool)
+        return _Trained(fit_rows(every), every)
+
+    def test(self, train: np.ndarray, test: np.ndarray) -> _Tested:
+        try:
+            fitted = self.train(train).estimator
+        except DataError as error:
+            raise DataError(
+                f"{error} This was in validation, where one fold trains on {len(train):,} of the "
+                f"{len(self.problem.y):,} rows; cv=None skips it."
+            ) from error
+        if _interrupted(fitted):
+            raise KeyboardInterrupt
+        X = self.problem.X.iloc[test]
+        table = pd.DataFrame({"predicted": fitted.predict(X)}, index=test)
+        if is_classifier(fitted):
+            table["probability"] = fitted.predict_proba(X)[:, -1]
+        return _Tested(table, tuple(getattr(fitted, "inputs_", ())))
 
 
-def _notes(result: Fit) -> tuple[str, ...]:
-    y, notes = result.problem.y, []
-    if result.options.outliers == "drop":
-        dropped = y.index[~result.kept]
+def _notes(trained: _Trained, y: pd.Series, options: Options) -> tuple[str, ...]:
+    """Which rows were left out of the fit."""
+    notes = []
+    if options.outliers == "drop":
+        dropped = y.index[~trained.kept]
         notes.append(
             f"Outliers left out of training (over {LIMIT} robust deviations from a pilot fit): "
             + (f"{rows(dropped)}." if len(dropped) else "none.")
         )
-    if not is_classifier(result.estimator) and (
-        zeros := np.sum(~usable(y, result.estimator.loss_))
-    ):
-        notes.append(f"Rows where {y.name} is zero ({zeros}) are left out of the fit in logs.")
+    zeros = 0 if is_classifier(trained.estimator) else np.sum(~usable(y, trained.estimator.loss_))
+    if zeros:
+        notes.append(
+            f"Rows where {y.name} is zero ({zeros}) are left out of the fit in logs, and of its "
+            "stated error."
+        )
     return tuple(notes)
 
 
-def _validated(result: Fit, split: Split, folds: list[_Fold]) -> Fit:
-    y, estimator, notes = result.problem.y, result.estimator, result.notes
-    table = pd.concat([fold.table.assign(fold=k) for k, fold in enumerate(folds)]).sort_index()
+def _validated(result: Fit, split: Split, tested: list[_Tested]) -> Fit:
+    y = result.problem.y
+    table = pd.concat([fold.table.assign(fold=k) for k, fold in enumerate(tested)]).sort_index()
     held = table.index.to_numpy()
     table = table.assign(measured=y.to_numpy()[held], site=split.units[held])
-    counts = Counter(name for fold in folds for name in fold.inputs)
     validation = Validation(
         scheme=split.scheme,
-        folds=len(folds),
+        folds=len(tested),
         rows=len(table),
         sites=table["site"].nunique(),
-        recurrence=dict(counts.most_common()),
-        table=table,
+        recurrence=_recurrence(result.estimator, tested),
+        table=table.set_axis(y.index[held]),
     )
-    table.index = y.index[held]
-    if is_classifier(estimator):
+    if is_classifier(result.estimator):
         return replace(result, validation=validation)
+    return _scored(result, split, validation)
 
-    if not usable(table["measured"], estimator.loss_).any():
-        return replace(result, notes=(*notes, "Every held-out value is zero, so none is scored."))
-    means = [mean_of(y.to_numpy()[a], split.units[a], estimator.loss_) for a, _ in split.folds]
-    table["baseline"] = np.array(means)[table["fold"]]
-    failed = ~np.isfinite(table["predicted"].to_numpy())
+
+def _recurrence(estimator: Any, tested: list[_Tested]) -> dict[str, int]:
+    """How many folds used each input. One that only the final fit uses is listed, with none."""
+    counts = Counter(name for fold in tested for name in fold.inputs)
+    final = {name: counts[name] for name in getattr(estimator, "inputs_", ())}
+    return dict(counts.most_common()) | final
+
+
+def _scored(result: Fit, split: Split, validation: Validation) -> Fit:
+    """Score a regressor beside the mean of each fold's training rows."""
+    y, loss, table = result.problem.y.to_numpy(), result.estimator.loss_, validation.table
+    assert table is not None
+    if not usable(table["measured"], loss).any():
+        note = "Every held-out value is zero, so none is scored."
+        return replace(result, notes=(*result.notes, note))
+    means = np.array([mean_of(y[train], split.units[train], loss) for train, _ in split.folds])
+    baseline, failed = means[table["fold"]], ~np.isfinite(table["predicted"].to_numpy())
+    table = table.assign(baseline=baseline, predicted=table["predicted"].mask(failed, baseline))
+    notes = result.notes
     if failed.any():
-        table["predicted"] = np.where(failed, table["baseline"], table["predicted"])
         notes += (
             f"Held-out rows that their fold could not predict ({failed.sum()}: a new category, "
             "or no finite value) are scored with the mean.",
         )
-    return replace(result, validation=score(validation, estimator.loss_), notes=notes)
+    return replace(result, validation=score(replace(validation, table=table), loss), notes=notes)
+
+
+def _plain(value: Any) -> Any:
+    """A value with NumPy's and pandas' types as Python's, which print as they would be typed."""
+    if isinstance(value, dict):
+        return {_plain(key): _plain(each) for key, each in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_plain, value))
+    return value.tolist() if hasattr(value, "tolist") else value

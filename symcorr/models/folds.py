@@ -11,6 +11,8 @@ from symcorr.errors import DataError
 from symcorr.table.problem import Problem
 
 Scheme = Literal["sites", "rows", "latest"]
+#: The positions of a fold's training rows, and of its test rows.
+Fold = tuple[np.ndarray, np.ndarray]
 
 MIN_ROWS = 6
 
@@ -30,7 +32,7 @@ class Split:
     """
 
     scheme: Scheme
-    folds: list[tuple[np.ndarray, np.ndarray]]
+    folds: list[Fold]
     units: np.ndarray
 
 
@@ -53,9 +55,13 @@ def split_of(problem: Problem, cv: int, random_state: int, *, classes: bool = Fa
         splitter = StratifiedGroupKFold(min(cv, count), shuffle=True, random_state=random_state)
         folds = [fold for fold in splitter.split(units, problem.y, units) if len(fold[1])]
     else:
-        number = np.random.default_rng(random_state).permutation(count)[units] % cv
-        folds = [(np.flatnonzero(number != k), np.flatnonzero(number == k)) for k in set(number)]
+        folds = numbered_folds(np.random.default_rng(random_state).permutation(count)[units] % cv)
     return Split("rows" if problem.replicates or count == len(units) else "sites", folds, units)
+
+
+def numbered_folds(number: np.ndarray) -> list[Fold]:
+    """The folds in which the rows of each number are held out in turn."""
+    return [(np.flatnonzero(number != k), np.flatnonzero(number == k)) for k in np.unique(number)]
 
 
 def latest_times(time: pd.Series, series: np.ndarray, cv: int, fewest: int = 3) -> Split:
@@ -63,14 +69,16 @@ def latest_times(time: pd.Series, series: np.ndarray, cv: int, fewest: int = 3) 
 
     ``series`` has a code for each row. Its first ``fewest`` times are never held out.
     """
-    rank = pd.Series(np.asarray(time)).groupby(np.asarray(series)).rank(method="dense")
-    count = rank.groupby(np.asarray(series)).transform("max")
+    codes = pd.factorize(np.asarray(series))[0]
+    rank = pd.Series(np.asarray(time)).groupby(codes).rank(method="dense")
+    count = rank.groupby(codes).transform("max")
     earlier = np.maximum(fewest, np.floor(count * 2 / 3))
     later = np.maximum(count - earlier, 1)
+    # The later times are numbered 0, 1, ... in at most cv blocks; the earlier ones fall below zero.
     number = np.floor((rank - earlier - 1) * np.minimum(cv, later) / later).to_numpy()
     folds = [
         (np.flatnonzero(number < k), np.flatnonzero(number == k))
         for k in np.unique(number[number >= 0])
     ]
-    codes = pd.factorize(np.asarray(series))[0]
+    # Each series is one piece of evidence. Where there is only one, each of its times is.
     return Split("latest", folds, codes if codes.max() else rank.to_numpy(dtype=int))

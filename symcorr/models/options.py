@@ -71,8 +71,9 @@ class Options:
     def of(cls, keywords: dict[str, Any]) -> Self:
         """Check the keywords that a user gave."""
         names = [option.name for option in fields(cls)]
-        for name in keywords.keys() - names:
-            raise unknown("keyword", name, names)
+        for name in keywords:
+            if name not in names:
+                raise unknown("keyword", name, names)
         if keywords.get("random_state", 0) is None:
             keywords = keywords | {"random_state": secrets.randbits(31)}
         return cls(**keywords)
@@ -112,8 +113,8 @@ class Options:
         bearing = {k: v for k, v in changed.items() if k not in ("n_jobs", "progress")}
         if self.inputs is not None and not isinstance(self.inputs, str):
             bearing["inputs"] = list(self.inputs)
-        if not isinstance(self.groups, str | None):
-            bearing["groups"] = ...
+        if not pd.api.types.is_scalar(self.groups):
+            bearing["groups"] = ...  # The sites themselves are data, which a model does not hold.
         return bearing | {"random_state": int(self.random_state)}
 
 

@@ -12,7 +12,7 @@ from symcorr.models.loss import to_scale, usable
 
 #: Iglewicz and Hoaglin's limit on a residual, in robust standard deviations.
 LIMIT = 3.5
-MAX_SHARE = 0.1
+_MAX_SHARE = 0.1
 
 
 def fit_without_outliers(
@@ -45,6 +45,7 @@ def _towering(measured: np.ndarray) -> np.ndarray:
 
 
 def _wild(measured: np.ndarray, predicted: np.ndarray, loss: str) -> np.ndarray:
+    """The rows whose residuals are past the limit; only the worst, if there are too many."""
     judged = usable(measured, loss) & np.isfinite(to_scale(predicted, loss))
     values = to_scale(measured[judged], loss)
     residuals = values - to_scale(predicted[judged], loss)
@@ -52,5 +53,5 @@ def _wild(measured: np.ndarray, predicted: np.ndarray, loss: str) -> np.ndarray:
     distances[judged] = np.abs(residuals - np.median(residuals))
     # The floor keeps rounding errors from counting as outliers where a law fits exactly.
     scale = max(np.median(distances[judged]) / ndtri(0.75), 1e-6 * np.ptp(values))
-    most = math.ceil(MAX_SHARE * len(measured))
+    most = math.ceil(_MAX_SHARE * len(measured))
     return distances > max(LIMIT * scale, np.sort(distances)[::-1][most])

@@ -5,14 +5,16 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from symcorr.models.folds import Scheme
 from symcorr.models.intervals import Errors, site_weights
 from symcorr.models.loss import from_scale, to_scale, usable
 from symcorr.models.stored import Array, UnsavedTable
 
+#: The level of the interval that summaries quote.
 LEVEL = 0.9
-MAX_POINTS = 2000
+_MAX_POINTS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,13 +33,14 @@ class Points:
             raise ValueError("measured and predicted values must come in pairs")
 
     @classmethod
-    def of(cls, measured: np.ndarray, predicted: np.ndarray, loss: str) -> Self:
+    def of(cls, measured: ArrayLike, predicted: ArrayLike, loss: str) -> Self:
+        """From the pairs that are finite on the scale of the loss."""
         pairs = np.array([measured, predicted], dtype=float)
         pairs = pairs[:, np.isfinite(to_scale(pairs, loss)).all(axis=0)]
         varied = pairs.size and np.ptp(pairs, axis=1).all()
         r = np.corrcoef(to_scale(pairs, loss))[0, 1] if varied else 0.0
         order = np.lexsort(pairs)
-        shown = order[np.linspace(0, len(order) - 1, min(len(order), MAX_POINTS), dtype=int)]
+        shown = order[np.linspace(0, len(order) - 1, min(len(order), _MAX_POINTS), dtype=int)]
         return cls(pairs[0, shown], pairs[1, shown], float(r))
 
 
@@ -113,19 +116,25 @@ def mean_of(y: np.ndarray, sites: np.ndarray, loss: str) -> float:
     return float(from_scale(site_weights(sites[rows]) @ to_scale(y[rows], loss), loss))
 
 
-def score(held_out: Validation, loss: str) -> RegressionValidation:
-    """Add the scores to a validation whose table also has the column ``baseline``."""
-    assert held_out.table is not None
-    table = held_out.table[usable(held_out.table["measured"], loss)]
+def scored_rows(table: pd.DataFrame, loss: str) -> pd.DataFrame:
+    """The held-out rows that count under a loss, each with its ``error`` on the loss's scale."""
+    table = table[usable(table["measured"], loss)]
     measured, predicted = table["measured"].to_numpy(), table["predicted"].to_numpy()
     if loss == "log":
         # A fold that chose another loss may predict zero or less. That is a gross, finite miss.
         predicted = np.where(predicted > 0, predicted, measured.min() / 10)
     errors = to_scale(measured, loss) - to_scale(predicted, loss)
-    baseline = to_scale(measured, loss) - to_scale(table["baseline"], loss)
-    sites = table["site"].to_numpy()
+    return table.assign(predicted=predicted, error=errors)
+
+
+def score(held_out: Validation, loss: str) -> RegressionValidation:
+    """Add the scores to a validation whose table also has the column ``baseline``."""
+    assert held_out.table is not None
+    table = scored_rows(held_out.table, loss)
+    errors, sites = table["error"].to_numpy(), table["site"].to_numpy()
+    baseline = to_scale(table["measured"], loss) - to_scale(table["baseline"], loss)
     weights, spread = site_weights(sites), Errors.of(errors, sites)
-    coverage, exceeded = _coverage(errors, table)
+    coverage, exceeded = _coverage(errors, sites, table["fold"].to_numpy())
     return RegressionValidation(
         **vars(replace(held_out, rows=len(table), sites=spread.sites)),
         rmse=float(np.sqrt(weights @ errors**2)),
@@ -136,7 +145,7 @@ def score(held_out: Validation, loss: str) -> RegressionValidation:
         exceeded=exceeded,
         mean_factor=_mean_factor(errors, weights) if loss == "log" else 1.0,
         errors=spread,
-        points=Points.of(measured, predicted, loss),
+        points=Points.of(table["measured"], table["predicted"], loss),
     )
 
 
@@ -145,9 +154,10 @@ def _mean_factor(errors: np.ndarray, weights: np.ndarray) -> float:
     return float(from_scale(weights @ (errors - weights @ errors) ** 2 / 2, "log"))
 
 
-def _coverage(errors: np.ndarray, table: pd.DataFrame) -> tuple[float | None, float | None]:
+def _coverage(
+    errors: np.ndarray, sites: np.ndarray, folds: np.ndarray
+) -> tuple[float | None, float | None]:
     """An interval covers the errors that set it by construction, so each fold gets the others'."""
-    sites, folds = table["site"].to_numpy(), table["fold"].to_numpy()
     if len(set(folds)) < 2:
         return None, None
     widths = np.empty(len(errors))

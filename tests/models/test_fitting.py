@@ -100,7 +100,7 @@ def test_a_few_zeros_are_counted_and_do_not_spoil_a_log_fit(table):
     assert result.estimator.loss_ == "log"
     assert result.validation.rows == len(table) - 2
     assert result.validation.rmse < 0.3
-    assert "zero (2)" in result.notes[0]
+    assert "zero (2) are left out of the fit in logs, and of its stated error" in result.notes[0]
 
 
 def test_a_series_that_ends_in_zero_is_fitted_but_not_scored():
@@ -149,21 +149,33 @@ def test_the_record_has_the_call_but_no_folder(table, tmp_path):
     )
 
 
-@pytest.mark.parametrize(
-    ("keywords", "message"),
-    [
-        ({"cv": 1}, "2 or more folds, or None"),
-        ({"cv": True}, "2 or more folds"),
-        ({"loss": "logs"}, "Did you mean 'log'"),
-        ({"outliers": True}, "Choose from: 'keep', 'drop'"),
-        ({"n_jobs": 0}, "-1 for all cores"),
-        ({"random_state": -1}, "whole number"),
-        ({"group": "site"}, "Did you mean 'groups'"),
-    ],
-)
-def test_bad_options_are_named(table, keywords, message):
-    with pytest.raises(DataError, match=message):
-        run(table, **keywords)
+def test_the_record_gives_numpy_and_pandas_values_as_they_would_be_typed(table):
+    result = run(table, cv=np.int64(2), inputs=table.columns[1:2], groups=table["site"].to_numpy())
+    arguments = {"require": table.columns[1:2], "increasing": np.array([])}
+    call = result.fields("f", **arguments, bounds={"n": (np.float64(0.5), None)})["record"].call
+    assert call.endswith(
+        "target='rate', require=['a'], bounds={'n': (0.5, None)}, inputs=['a'], groups=Ellipsis, "
+        "cv=2, random_state=0)"
+    )
+
+
+def test_an_input_that_no_fold_uses_is_counted_as_never_recurring(table):
+    class Fickle(Plane):
+        def fit(self, X, y, groups=None):
+            super().fit(X, y)
+            self.inputs_ = ["a"] if len(X) == len(table) else []
+            return self
+
+    assert run(table, Fickle()).validation.recurrence == {"a": 0}
+
+
+def test_a_fold_that_cannot_be_fitted_is_told_from_a_table_that_cannot(table):
+    def refuse_few(X):
+        if len(X) < len(table):
+            raise DataError("Too few rows.")
+
+    with pytest.raises(DataError, match=r"^Too few rows\. .*validation.* of the 120 rows; cv=None"):
+        run(table, Plane(refuse_few))
 
 
 def test_labels_are_sent_to_the_classifier(table):

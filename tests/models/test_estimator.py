@@ -1,0 +1,38 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.exceptions import NotFittedError
+
+from symcorr import DataError
+from symcorr.models.estimator import TableEstimator
+
+
+class Echo(TableEstimator):
+    """Gives back the rows as it reads them."""
+
+    def fit(self, X):
+        self._learn_columns(X)
+        return self
+
+    def predict(self, X):
+        return self._read(X)
+
+
+def test_an_array_has_numbered_columns_and_a_frame_is_read_by_name():
+    assert Echo().fit(np.eye(2)).predict([[3, 4]]).to_dict("list") == {"x0": [3], "x1": [4]}
+    echo = Echo().fit(pd.DataFrame({"a": [1, 2], "b": [3, 4]}))
+    read = echo.predict(pd.DataFrame({"c": [0], "b": [6], "a": [5]}))
+    assert list(read.iloc[0].items()) == [("a", 5), ("b", 6)]
+
+
+def test_a_level_may_be_new_only_if_the_training_rows_type_declared_it():
+    table = pd.DataFrame({"coat": ["bare", "bare", "epoxy"]})
+    declared = Echo().fit(table.astype("category")[:2])
+    assert declared.predict(table[2:])["coat"].tolist() == ["epoxy"]
+    with pytest.raises(DataError, match=r"'epoxy' in row 2.*has not seen"):
+        Echo().fit(table[:2]).predict(table[2:])
+
+
+def test_predicting_comes_after_fitting():
+    with pytest.raises(NotFittedError, match="not fitted yet"):
+        Echo().predict(np.eye(2))
