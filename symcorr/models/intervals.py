@@ -21,6 +21,7 @@ def site_weights(sites: np.ndarray) -> np.ndarray:
 
 
 def check_level(level: float) -> None:
+    """Refuse a level that is not a probability."""
     if not (isinstance(level, Real) and 0 < level < 1):
         raise DataError(f"level must lie between 0 and 1, such as 0.9 for 90 %; got {level!r}.")
 
@@ -46,6 +47,7 @@ class Errors:
 
     @classmethod
     def of(cls, errors: np.ndarray, sites: np.ndarray) -> Self:
+        """From each held-out row's error and site."""
         shares = (np.arange(_POINTS) + 0.5) / _POINTS
         quantiles = np.quantile(errors, shares, weights=site_weights(sites), method="inverted_cdf")
         return cls(quantiles, len(np.unique(sites)))
@@ -66,9 +68,11 @@ class Errors:
         return max(self.width(2 * level - 1), self._reach(self.quantiles, level, level))
 
     def _reach(self, errors: np.ndarray, level: float, student_level: float) -> float:
+        """A quantile of new errors. ``student_level`` is the same quantile of a signed error."""
         # The k-th smallest of n errors exceeds a new one with probability k / (n + 1), not k / n.
+        # The quantiles are steps, whose rounding up supplies half a site on average.
         seen = np.quantile(errors, np.clip(level + (level - 0.5) / self.sites, 0, 1))
-        if self.sites * (1 - level) > 2:
+        if min(self.sites, _POINTS) * (1 - level) > 2:
             return float(seen)
-        # Too few sites fall in the tail to show where it starts, so Student's t sets a floor.
+        # Too few errors are kept of the tail to show where it starts, so Student's t sets a floor.
         return float(max(seen, stdtrit(self.sites, student_level) * np.sqrt(np.mean(errors**2))))

@@ -28,6 +28,23 @@ def test_a_crowded_site_counts_once():
     assert Errors.of(errors, sites).width(0.9) >= 1
 
 
+def test_a_level_beyond_the_stored_quantiles_still_widens_the_interval():
+    errors = np.random.default_rng(0).normal(size=100_000)
+    width = Errors.of(errors, np.arange(len(errors))).width(0.9999)
+    assert width == pytest.approx(stats.norm.ppf(0.99995), rel=0.02)
+
+
+@pytest.mark.parametrize(("sites", "rank"), [(29, 27), (99, 90)])
+def test_many_sites_give_the_rank_of_split_conformal_prediction(sites, rank):
+    errors = np.arange(1.0, sites + 1)
+    assert Errors.of(errors, np.arange(sites)).width(0.9) == rank == round(0.9 * (sites + 1))
+
+
+def test_an_upper_bound_needs_a_level_above_a_half():
+    with pytest.raises(DataError, match=r"above 0\.5, such as 0\.95"):
+        Errors.of(np.ones(3), np.arange(3)).upper(0.05)
+
+
 def test_the_upper_bound_follows_a_skewed_tail():
     errors = np.random.default_rng(0).exponential(size=4000) - np.log(2)
     spread = Errors.of(errors, np.arange(4000))
