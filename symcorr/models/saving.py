@@ -34,13 +34,20 @@ KINDS = {
     "pitting": "pitting.model:PittingModel",
 }
 
+_LIMITS = f"larger than the limit of {MAX_BYTES // 10**6} MB and {MAX_VALUES:,} values"
+
 _adapter = cache(TypeAdapter)
 
 
 def save(model: "Model", path: PathLike) -> None:
-    """Write a model; see `Model.save`."""
+    """Write a model; see `Model.save`. One that would not load again is refused."""
+    adapter = _adapter(type(model))
     # JSON has no NaN or infinity, so they are written as text.
-    state = json.loads(json.dumps(_adapter(type(model)).dump_python(model)), parse_constant=str)
+    state = json.loads(json.dumps(adapter.dump_python(model)), parse_constant=str)
+    try:
+        adapter.validate_python(state)
+    except ValidationError as error:
+        raise DataError(f"Cannot save {path}: it would not load ({_reason(error)}).") from None
     document = {
         "symcorr_format": FORMAT,
         "saved_by": __version__,
@@ -58,10 +65,19 @@ def save(model: "Model", path: PathLike) -> None:
 def load(path: PathLike) -> "Model":
     """Open a model written by ``model.save`` or ``symcorr fit --out``.
 
-    The file is plain data: nothing in it is run. One that is cut short, edited, too large or from
-    a newer symcorr raises `DataError`.
+    The file is plain data: nothing in it is run.
+
+    Parameters
+    ----------
+    path
+        The JSON file.
+
+    Raises
+    ------
+    DataError
+        If the file is cut short, edited, too large or from a newer symcorr.
     """
-    document = _read(path)
+    document = _parse(_read(path), path)
     version, kind, state = (document.get(key) for key in ("symcorr_format", "kind", "model"))
     if type(version) is int and version > FORMAT:
         raise DataError(
@@ -72,13 +88,10 @@ def load(path: PathLike) -> "Model":
         raise _damaged(path, "its format or kind is unknown")
     if document.get("checksum") != checksum(state):
         raise _damaged(path, "it was changed after it was saved")
-    model_class = resolve_name(f"symcorr.models.{KINDS[kind]}")
     try:
-        return _adapter(model_class).validate_python(state)
+        return _adapter(resolve_name(f"symcorr.models.{KINDS[kind]}")).validate_python(state)
     except ValidationError as error:
-        first = error.errors(include_input=False)[0]
-        place = ".".join(map(str, ("model", *first["loc"])))
-        raise _damaged(path, f"{place[:80]!r}: {first['msg'][:200]}") from None
+        raise _damaged(path, _reason(error)) from None
 
 
 def checksum(state: Any) -> str:
@@ -86,23 +99,25 @@ def checksum(state: Any) -> str:
     return hashlib.sha256(json.dumps(state).encode("ascii")).hexdigest()
 
 
-_LIMITS = f"larger than the limit of {MAX_BYTES // 10**6} MB and {MAX_VALUES:,} values"
-
-
 def _too_large(raw: bytes) -> bool:
+    """Values are counted by their punctuation, so that a file is refused before it is parsed."""
     return len(raw) > MAX_BYTES or sum(map(raw.count, (b",", b"[", b"{"))) > MAX_VALUES
 
 
-def _read(path: PathLike) -> dict:
+def _read(path: PathLike) -> bytes:
     try:
-        if Path(path).stat().st_size > MAX_BYTES:
-            raise DataError(f"{path} is {_LIMITS} for a model.")
+        oversized = Path(path).stat().st_size > MAX_BYTES
         with Path(path).open("rb") as file:
-            raw = file.read(MAX_BYTES + 1)
+            # A pipe states no size, so the read has a limit too.
+            raw = b"" if oversized else file.read(MAX_BYTES + 1)
     except OSError as error:
         raise DataError(f"Cannot read {path}: {error.strerror}.") from None
-    if _too_large(raw):
+    if oversized or _too_large(raw):
         raise DataError(f"{path} is {_LIMITS} for a model.")
+    return raw
+
+
+def _parse(raw: bytes, path: PathLike) -> dict:
     try:
         document = from_json(raw.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
     except ValueError as error:
@@ -114,6 +129,13 @@ def _read(path: PathLike) -> dict:
             f"{path} is not a symcorr model. Make one with `symcorr fit --out` or model.save()."
         )
     return document
+
+
+def _reason(error: ValidationError) -> str:
+    """The first field at fault, and its fault. Both may quote the file, so they are cut short."""
+    first = error.errors(include_input=False)[0]
+    place = ".".join(map(str, ("model", *first["loc"])))
+    return f"{place[:80]!r}: {first['msg'][:200]}"
 
 
 def _damaged(path: PathLike, reason: str) -> DataError:
