@@ -21,7 +21,11 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _IDLE_SECONDS = 300
+# A job that ends within this time starts no process.
 _HEAD_START_SECONDS = 0.25
+# A long wait is made of short ones, which let Ctrl-C through on Windows.
+_SPELL_SECONDS = 0.2
+# The outcome of an item that its worker failed at.
 _LOST = object()
 _idle: deque[ProcessPoolExecutor] = deque()
 _started: set[ProcessPoolExecutor] = set()
@@ -76,6 +80,7 @@ class _Crew:
     """The calling process and its workers, each taking the next item as soon as it is free.
 
     A worker takes nothing until it has imported what it needs, so quick jobs never wait for one.
+    Each is an executor of its own, so that it can die or be stopped without harm to the others.
     """
 
     def __init__(self, task: Callable[[Any], Any], items: Sequence[Any]) -> None:
@@ -86,24 +91,26 @@ class _Crew:
         self.over = threading.Event()
 
     def results(self, workers: int) -> Generator[Any, None, None]:
+        """Each item's result in order. The workers that are busy when it is closed are ended."""
         for _ in range(workers):
             threading.Thread(target=self.feed, daemon=True).start()
         try:
             yield self.task(self.items[0])
-            for index in range(1, len(self.items)):
-                while not self.outcomes[index].done() and (mine := _pop(self.waiting)):
-                    self.outcomes[mine].set_result(self.task(self.items[mine]))
-                # Waiting in short spells lets Ctrl-C through on Windows.
-                while wait([self.outcomes[index]], timeout=0.2).not_done:
-                    pass
-                result = self.outcomes[index].result()
-                self.outcomes[index] = Future()
-                yield self.task(self.items[index]) if result is _LOST else result
+            yield from map(self.result, range(1, len(self.items)))
         finally:
             self.waiting.clear()
             self.over.set()
             for worker in list(self.busy):
                 _stop(worker)
+
+    def result(self, index: int) -> Any:
+        """One item's result. Until it is there, the calling process works on those that wait."""
+        outcome = self.outcomes[index]
+        while not outcome.done() and (mine := _pop(self.waiting)):
+            self.outcomes[mine].set_result(self.task(self.items[mine]))
+        self.wait_for(outcome)
+        result = self.outcomes.pop(index).result()
+        return self.task(self.items[index]) if result is _LOST else result
 
     def feed(self) -> None:
         """Keep one worker supplied. What it fails at, the calling process does again."""
@@ -113,22 +120,25 @@ class _Crew:
         try:
             _block_ctrl_c()
             # Receiving the task makes the worker import its modules.
-            ready = worker.submit(callable, self.task)
-            while not self.over.is_set() and wait([ready], timeout=0.2).not_done:
-                pass
+            self.wait_for(worker.submit(callable, self.task))
             while index := _pop(self.waiting):
                 self.busy.add(worker)
                 result = worker.submit(self.task, self.items[index]).result()
                 self.busy.discard(worker)
                 self.outcomes[index].set_result(result)
             _idle.append(worker)
-        except Exception:
+        except BaseException:  # Even a task's SystemExit must not leave the caller waiting.
             _stop(worker)
             if index:
                 self.outcomes[index].set_result(_LOST)
 
+    def wait_for(self, future: Future) -> None:
+        while not self.over.is_set() and wait([future], timeout=_SPELL_SECONDS).not_done:
+            pass
+
 
 def _pop(queue: deque[Item]) -> Item | None:
+    """The first item, if any. Another thread could take it between a test and a pop."""
     with suppress(IndexError):
         return queue.popleft()
     return None
@@ -141,6 +151,7 @@ def _is_local() -> bool:
 def _settle_in() -> None:
     """Leave Ctrl-C to the caller, and keep loky from taking the import of Keras for a leak."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # loky has no public setting for this. It would restart the worker, with a warning.
     process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
 
 
@@ -149,7 +160,7 @@ def _new_worker() -> ProcessPoolExecutor:
         max_workers=1,
         timeout=_IDLE_SECONDS,
         initializer=_settle_in,
-        env={"LOKY_MAX_CPU_COUNT": "1"},
+        env={"LOKY_MAX_CPU_COUNT": "1"},  # So that n_jobs=-1 in a task starts no further workers.
     )
     _started.add(worker)
     return worker
@@ -163,6 +174,7 @@ def _block_ctrl_c() -> None:
 
 
 def _import(module: str) -> None:
+    """Import a module without returning it, since a module cannot be sent back."""
     import_module(module)
 
 

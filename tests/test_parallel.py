@@ -10,6 +10,7 @@ import numpy as np
 import psutil
 import pytest
 from joblib import parallel_config
+from joblib.externals.loky import process_executor
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from symcorr.parallel import parallel_map, start_workers, stop_workers
@@ -50,8 +51,9 @@ def test_the_caller_takes_the_first_item_and_a_worker_helps(meeting):
     assert len(set(processes)) == 2
 
 
-def test_the_item_of_a_dead_worker_is_done_again(meeting, tmp_path):
-    results = list(parallel_map(meeting(lambda: os._exit(9)), range(4), 2))
+@pytest.mark.parametrize("leave", [os._exit, sys.exit])
+def test_the_item_of_a_dead_worker_is_done_again(meeting, tmp_path, leave):
+    results = list(parallel_map(meeting(lambda: leave(9)), range(4), 2))
     assert any(tmp_path.iterdir())
     assert results == [(item**2, os.getpid()) for item in range(4)]
 
@@ -109,11 +111,17 @@ def test_a_task_error_reaches_the_caller():
         list(parallel_map(lambda item: 1 / item, [2, 1, 0], 2))
 
 
-def test_a_quick_job_starts_no_process():
-    before = psutil.Process().children()
+def test_a_quick_job_starts_no_process(monkeypatch):
+    monkeypatch.setattr("symcorr.parallel._HEAD_START_SECONDS", 600)
+    processes, threads = psutil.Process().children(), set(threading.enumerate())
     assert list(parallel_map(abs, [-1, -2, -3], 2)) == [1, 2, 3]
-    time.sleep(0.5)
-    assert psutil.Process().children() == before
+    for thread in set(threading.enumerate()) - threads:
+        thread.join(10)
+    assert psutil.Process().children() == processes
+
+
+def test_loky_still_reads_the_private_limit_that_workers_lift():
+    assert "_MAX_MEMORY_LEAK_SIZE" in process_executor._process_worker.__code__.co_names
 
 
 def test_another_joblib_back_end_is_used():
