@@ -1,9 +1,7 @@
 """Exact derivatives of a formula, as formulas."""
 
-from functools import reduce
-
 from symcorr.expression.operators import OPERATORS
-from symcorr.expression.tree import Call, Node, Number, Variable
+from symcorr.expression.tree import Call, Node, Number, Variable, chained
 
 _ONE = Number(1.0)
 
@@ -23,4 +21,4 @@ def _chain(node: Node, subject: Variable) -> Node | None:
             outer = partial(node.args[0], node.args[-1], node)
             outer = outer if isinstance(outer, Node) else Number(outer)
             terms.append(outer if inner == _ONE else inner if outer == _ONE else outer * inner)
-    return reduce(Node.__add__, terms) if terms else None
+    return chained("add", terms) if terms else None

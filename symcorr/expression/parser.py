@@ -2,11 +2,10 @@
 
 import math
 import re
-from functools import reduce
 
 from symcorr.errors import DataError, unknown
 from symcorr.expression.operators import OPERATORS
-from symcorr.expression.tree import Call, Lookup, Node, Number, Variable, call
+from symcorr.expression.tree import Call, Lookup, Node, Number, Variable, call, chained
 
 MAX_LENGTH = 10_000
 MAX_DEPTH = 100
@@ -140,6 +139,4 @@ class _Parser:
         if (OPERATORS[operator].arity == 1) != (len(args) == 1):
             wanted = "one value" if len(args) > 1 else "two values or more"
             raise DataError(f"In the formula, {name}() takes {wanted}, not {len(args)}.")
-        if len(args) == 1:
-            return call(operator, *args)
-        return reduce(lambda a, b: call(operator, a, b), args)
+        return call(operator, *args) if len(args) == 1 else chained(operator, args)

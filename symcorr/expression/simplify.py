@@ -8,13 +8,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import reduce
 from math import inf
+from typing import TypeGuard
 
 import numpy as np
 
 from symcorr.expression.operators import OPERATORS
-from symcorr.expression.tree import Call, Constant, Lookup, Node, Number, Variable
+from symcorr.expression.tree import Call, Constant, Lookup, Node, Number, Scalar, Variable, chained
 
-Scalar = Number | Constant
 ONE, MINUS_ONE, HALF = Number(1.0), Number(-1.0), Number(0.5)
 
 
@@ -92,6 +92,17 @@ def is_sum(formula: Node) -> bool:
     return isinstance(formula, Call) and formula.operator in ("add", "sub")
 
 
+def is_exp(formula: Node) -> TypeGuard[Call]:
+    return isinstance(formula, Call) and formula.operator == "exp"
+
+
+def plus(left: Node, right: Node) -> Node:
+    """The sum as it stands, but with a negated term subtracted."""
+    if isinstance(right, Call) and right.operator == "neg":
+        return Call("sub", (left, right.args[0]))
+    return Call("add", (left, right))
+
+
 def total(parts: Iterable[Node]) -> Node:
     """The simplified sum."""
     offset: Node = Number(0.0)
@@ -101,15 +112,16 @@ def total(parts: Iterable[Node]) -> Node:
             offset = _fold("add", offset, term)
             continue
         scale, rest = _scale_and_rest(term)
-        key: object = "*".join([factor.form for factor in rest])
-        key = place if "#" in str(key) else key
+        form = "*".join([factor.form for factor in rest])
+        # Parts of one form are equal only if they hold no fitted constant.
+        key = place if "#" in form else form
         if key in alike:
             term = product([_fold("add", scale, _scale_and_rest(alike[key])[0]), *rest])
         alike[key] = term
     kept = sorted((term for term in alike.values() if term != Number(0.0)), key=_order)
     if offset != Number(0.0) or not kept:
         kept.insert(0, offset)
-    return reduce(_plus, kept)
+    return reduce(plus, kept)
 
 
 def product(parts: Iterable[Node]) -> Node:
@@ -121,14 +133,14 @@ def product(parts: Iterable[Node]) -> Node:
     for place, factor in enumerate(pending):
         if isinstance(factor, Scalar) or (isinstance(factor, Lookup) and _combines(scale, factor)):
             scale = factor if scale is ONE else _fold("mul", scale, factor)
-        elif isinstance(factor, Call) and factor.operator == "exp":
+        elif is_exp(factor):
             if (plain := _without_exp(factor.args[0])) is None:
                 exponents.append(factor.args[0])
             else:
                 pending += factors(plain)
         else:
             base, exponent = as_power(factor)
-            key = place if "#" in base.form else base.form
+            key = place if base.has_constants else base.form
             if key in powers:
                 exponent = _fold("add", powers[key][1], exponent)  # type: ignore[assignment]
             powers[key] = base, exponent
@@ -159,7 +171,7 @@ def raised(base: Node, exponent: Node) -> Node:
         inner, power = as_power(factor)
         if isinstance(factor, Scalar | Lookup) and (_is_whole(exponent) or _is_positive(factor)):
             outside.append(_fold("pow", factor, exponent))
-        elif isinstance(factor, Call) and factor.operator == "exp":
+        elif is_exp(factor):
             outside.append(Call("exp", (product([exponent, factor.args[0]]),)))
         elif _is_whole(exponent) or power.value % 1 != 0:
             outside.append(Call("pow", (inner, _fold("mul", power, exponent))))
@@ -209,7 +221,7 @@ def _negated(term: Node) -> Node:
 def _reciprocal(factor: Node) -> Node:
     if isinstance(factor, Scalar):
         return _fold("div", ONE, factor)
-    if isinstance(factor, Call) and factor.operator == "exp":
+    if is_exp(factor):
         return Call("exp", (_negated(factor.args[0]),))
     base, exponent = as_power(factor)
     return Call("pow", (base, replace(exponent, value=-exponent.value)))
@@ -232,7 +244,7 @@ def _logarithm(argument: Node) -> Node:
         base, exponent = as_power(factor)
         if isinstance(factor, Scalar | Lookup) and _is_positive(factor):
             outside.append(_fold("log", factor))
-        elif isinstance(factor, Call) and factor.operator == "exp":
+        elif is_exp(factor):
             outside.append(factor.args[0])
         elif exponent.value % 1 != 0:
             outside.append(product([exponent, _logarithm(base)]))
@@ -283,12 +295,6 @@ def _order(node: Node) -> tuple[int, str]:
     return node.size, node.form
 
 
-def _plus(left: Node, right: Node) -> Node:
-    if isinstance(right, Call) and right.operator == "neg":
-        return Call("sub", (left, right.args[0]))
-    return Call("add", (left, right))
-
-
 def _assemble(scale: Node, powers: list[tuple[Node, Scalar]]) -> Node:
     above: list[Node] = [] if scale in (ONE, MINUS_ONE) else [scale]
     below: list[Node] = []
@@ -301,13 +307,9 @@ def _assemble(scale: Node, powers: list[tuple[Node, Scalar]]) -> Node:
         elif exponent != ONE:
             base = Call("pow", (base, exponent))
         side.append(base)
-    result = reduce(_times, above or [ONE])
+    result = chained("mul", above or [ONE])
     if below:
-        result = Call("div", (result, reduce(_times, below)))
+        result = Call("div", (result, chained("mul", below)))
     if scale == MINUS_ONE:
         return scale if result == ONE else Call("neg", (result,))
     return result
-
-
-def _times(left: Node, right: Node) -> Node:
-    return Call("mul", (left, right))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -22,12 +23,17 @@ class Node:
     size
         The number of nodes.
     form
-        Text that two formulas share when they differ only in their fitted constants.
+        Text that two formulas share when they differ only in their fitted constants, each of
+        which stands as ``#``.
     """
 
     __slots__ = ()
     size = 1
     form = "#"
+
+    @property
+    def has_constants(self) -> bool:
+        return "#" in self.form
 
     def __add__(self, other: Node | float) -> Node:
         return call("add", self, other)
@@ -92,7 +98,7 @@ class Variable(Node):
 
     @property
     def form(self) -> str:  # type: ignore[override]
-        return repr(self.column)
+        return repr(self.column).replace("#", r"\x23")
 
 
 @dataclass(slots=True, unsafe_hash=True)
@@ -127,9 +133,18 @@ class Call(Node):
             self.form = f"{self.operator}({first.form},{last.form})"
 
 
+#: A leaf that is written as one numeral.
+Scalar = Number | Constant
+
+
 def call(operator: str, *args: Node | float) -> Node:
     """Apply an operator to nodes or plain numbers."""
     return Call(operator, tuple([a if isinstance(a, Node) else Number(float(a)) for a in args]))
+
+
+def chained(operator: str, operands: Iterable[Node]) -> Node:
+    """Apply an operator of two operands along them all, from left to right."""
+    return reduce(lambda left, right: Call(operator, (left, right)), operands)
 
 
 def walk(formula: Node) -> Iterator[Node]:

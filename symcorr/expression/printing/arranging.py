@@ -1,8 +1,10 @@
-"""A formula's terms and factors, in the order and with the signs that a person would write."""
+"""A formula's terms and factors, in the order and with the signs that a person would write.
 
-from functools import reduce
+Unlike those of `~symcorr.expression.simplify`, these are the formula's own parts: nothing is merged
+or multiplied out, so a constant is shown with the value and the name that it has.
+"""
 
-from symcorr.expression.tree import Call, Constant, Lookup, Node, Number, Variable, call
+from symcorr.expression.tree import Call, Constant, Lookup, Node, Number, Scalar, Variable, call
 
 
 def signed(node: Node) -> tuple[bool, Node]:
@@ -27,27 +29,22 @@ def terms(node: Node) -> list[tuple[bool, Node]]:
     An offset follows its variable, as in ``T + 273.15`` and ``t − 20``.
     """
     found = _terms(node)
-    if len(found) == 2 and is_numeral(found[0][1]) and isinstance(found[1][1], Variable):
+    if len(found) == 2 and isinstance(found[0][1], Scalar) and isinstance(found[1][1], Variable):
         found.reverse()
     if found[0][0]:
-        found.sort(key=lambda term: term[0] or not is_numeral(term[1]))
+        found.sort(key=lambda term: term[0] or not isinstance(term[1], Scalar))
     return found
 
 
 def factors(node: Node) -> list[Node]:
     """The factors of a product: numbers, categories, powers, brackets, functions, exponentials."""
-    found = [f for f in _factors(node) if not (is_numeral(f) and f.value == 1)]  # type: ignore[attr-defined]
+    found = [f for f in _factors(node) if not (isinstance(f, Scalar) and f.value == 1)]
     return sorted(found, key=_place) or [Number(1.0)]
-
-
-def product(nodes: list[Node]) -> Node:
-    """The product of the nodes, from left to right."""
-    return reduce(Node.__mul__, nodes)
 
 
 def is_numeral(node: Node) -> bool:
     """Whether the node is written as a number."""
-    return isinstance(node, Number | Constant)
+    return isinstance(node, Scalar)
 
 
 def _terms(node: Node) -> list[tuple[bool, Node]]:

@@ -12,6 +12,7 @@ from symcorr.expression.tree import (
     Lookup,
     Node,
     Number,
+    Scalar,
     Variable,
     evaluate,
     map_leaves,
@@ -88,7 +89,7 @@ def _with_figures(formula: Node, figures: dict[Node, int]) -> Node:
         n = figures.get(leaf)
         if n and isinstance(leaf, Lookup):
             return replace(leaf, values=tuple(to_figures(value, n) for value in leaf.values))
-        if n and isinstance(leaf, Number | Constant):
+        if n and isinstance(leaf, Scalar):
             return replace(leaf, value=to_figures(leaf.value, n))
         return leaf
 

@@ -1,6 +1,7 @@
 """A long formula as several short ones, each a whole equation: ``y = 2 · u1 · u2``, ``u1 = …``."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial, reduce
 from graphlib import TopologicalSorter
 from itertools import count
 from typing import Any
@@ -8,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from symcorr.expression.operators import OPERATORS
-from symcorr.expression.printing.arranging import factors, product, terms
+from symcorr.expression.printing.arranging import factors, terms
 from symcorr.expression.printing.symbols import pieces
 from symcorr.expression.printing.typesetting import numeral
+from symcorr.expression.simplify import is_exp, plus
 from symcorr.expression.tree import (
     Call,
     Constant,
@@ -19,6 +21,7 @@ from symcorr.expression.tree import (
     Number,
     Variable,
     call,
+    chained,
     columns_of,
     evaluate,
 )
@@ -82,20 +85,20 @@ def _narrowed(node: Node, most: float, named: Callable[[Node], Node]) -> Node:
     found = terms(node)
     if len(found) > 1:
         items = [-term if negative else term for negative, term in found]
-        return _chain(items, _total, most, named)
+        return _joined(items, partial(reduce, plus), most, named)
     negative, node = found[0]
     if len(items := factors(node)) > 1:
-        node = _chain(items, product, most, named)
+        node = _joined(items, partial(chained, "mul"), most, named)
     elif isinstance(node := items[0], Call):
         operator = node.operator
         if operator in ("add", "sub"):
             node = _narrowed(node, most, named)
         else:
-            node = _chain(list(node.args), lambda args: call(operator, *args), most, named, 0)
+            node = _joined(list(node.args), lambda args: call(operator, *args), most, named, 0)
     return -node if negative else node
 
 
-def _chain(
+def _joined(
     items: list[Node],
     join: Callable[[list[Node]], Node],
     most: float,
@@ -119,17 +122,6 @@ def _chain(
 
 def _shortened(item: Node, most: float, named: Callable[[Node], Node]) -> Node:
     """An exponential that would not fit a line of its own stays, and its exponent is named."""
-    if isinstance(item, Call) and item.operator == "exp" and width(item) > most:
+    if is_exp(item) and width(item) > most:
         return call("exp", named(item.args[0]))
     return named(item)
-
-
-def _total(items: list[Node]) -> Node:
-    total = items[0]
-    for item in items[1:]:
-        total = (
-            total - item.args[0]
-            if isinstance(item, Call) and item.operator == "neg"
-            else total + item
-        )
-    return total

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from functools import reduce
 from typing import Any
 
 import sympy
@@ -11,9 +10,8 @@ from sympy.core.symbol import Str
 from symcorr.errors import DataError
 from symcorr.expression.operators import OPERATORS
 from symcorr.expression.parser import require_shallow
-from symcorr.expression.printing.arranging import product
 from symcorr.expression.printing.notations import printable
-from symcorr.expression.tree import Call, Constant, Lookup, Node, Number, Variable, call
+from symcorr.expression.tree import Call, Lookup, Node, Number, Scalar, Variable, call, chained
 
 
 class ByLevel(sympy.Function):
@@ -68,7 +66,7 @@ def to_sympy(formula: Node) -> sympy.Expr:
             return ByLevel(sympy.Symbol(column), Str(column), *table)
         case Number(value) if float(value).is_integer() and abs(value) < 1e6:
             return sympy.Integer(int(value))
-    assert isinstance(formula, Number | Constant)
+    assert isinstance(formula, Scalar)
     return sympy.Float(formula.value)
 
 
@@ -97,7 +95,7 @@ def _read(expression: Any) -> Node:
     if expression.is_number:
         return _number(expression)
     if expression.is_Add:
-        return reduce(Node.__add__, map(_read, expression.as_ordered_terms()))
+        return chained("add", map(_read, expression.as_ordered_terms()))
     if expression.is_Mul or expression.is_Pow:
         return _quotient(expression)
     if isinstance(expression, sympy.Heaviside):
@@ -112,9 +110,9 @@ def _read(expression: Any) -> Node:
         )
     operator, args = _FUNCTIONS[type(expression)], [_read(arg) for arg in expression.args]
     if OPERATORS[operator].arity == 2:
-        return reduce(lambda a, b: call(operator, a, b), args)
+        return chained(operator, args)
     # Only a logarithm that was left unevaluated has a second operand, its base.
-    return reduce(Node.__truediv__, [call(operator, arg) for arg in args])
+    return chained("div", [call(operator, arg) for arg in args])
 
 
 def _number(expression: Any) -> Number:
@@ -134,8 +132,8 @@ def _quotient(expression: Any) -> Node:
             below.append(_power(factor.base, -factor.exp))
         else:
             above.append(_power(factor.base, factor.exp))
-    top = product(above or [Number(1.0)])
-    return top / product(below) if below else top
+    top = chained("mul", above or [Number(1.0)])
+    return top / chained("mul", below) if below else top
 
 
 def _power(base: Any, exponent: Any) -> Node:

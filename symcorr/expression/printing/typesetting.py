@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import isfinite, pi
 
 from symcorr.expression.operators import OPERATORS
-from symcorr.expression.printing.arranging import factors, is_numeral, signed, terms
+from symcorr.expression.printing.arranging import factors, signed, terms
 from symcorr.expression.printing.notations import LATEX, TEXT, Notation, latex_text
 from symcorr.expression.printing.symbols import pieces, relabel, short_symbols
 from symcorr.expression.tree import (
@@ -14,6 +14,7 @@ from symcorr.expression.tree import (
     Lookup,
     Node,
     Number,
+    Scalar,
     Variable,
     columns_of,
     constants_of,
@@ -82,7 +83,7 @@ class Typesetter:
         """The markup of a term that has no sign."""
         found = factors(node)
         written = [self._factor(factor) for factor in found]
-        if len(found) == 2 and is_numeral(found[0]) and isinstance(found[1], Variable):
+        if len(found) == 2 and isinstance(found[0], Scalar) and isinstance(found[1], Variable):
             return self.marks.gap.join(written)
         return self.marks.sign("·").join(written)
 

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import median_abs_deviation
 
-from symcorr.expression.simplify import Scalar, as_power, factors, terms
-from symcorr.expression.tree import Call, Constant, Lookup, Node, columns_of
+from symcorr.expression.simplify import as_power, factors, is_exp, terms
+from symcorr.expression.tree import Constant, Lookup, Node, Scalar, chained, columns_of
 from symcorr.search.sample import Sample
 
 # The shares of the error's variance that a site's rows may have in common.
@@ -139,8 +139,7 @@ def _with_free_exponents(formula: Node) -> Node:
     for term in terms(formula):
         moving = [factor for factor in factors(term) if not isinstance(factor, Scalar | Lookup)]
         for base, exponent in map(as_power, moving if len(moving) > 1 else []):
-            is_exp = isinstance(base, Call) and base.operator == "exp"
-            if not isinstance(exponent, Constant) and not is_exp:
+            if not isinstance(exponent, Constant) and not is_exp(base):
                 term = term * base ** Constant(0.0)
         freed.append(term)
-    return sum(freed[1:], freed[0])
+    return chained("add", freed)

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator
+from math import inf
 from typing import Any
 
 from deap import base, gp, tools
@@ -47,7 +48,7 @@ def evolve(pool: Pool, generator: random.Random, budget: int, patience: int) -> 
 def _survivors(candidates: list[Candidate]) -> list[_Individual]:
     """Half by description length, and half spread along the front of error against complexity."""
     # Only finite fitnesses reach DEAP, which would sort a NaN anywhere.
-    sound = {c.start.form: c for c in candidates if not c.broken and c.length < float("inf")}
+    sound = {c.start.form: c for c in candidates if not c.broken and c.length < inf}
     ranked = sorted(sound.values(), key=lambda candidate: candidate.length)
     individuals = [_Individual(candidate) for candidate in ranked[: 6 * _POPULATION]]
     elite, others = individuals[: _POPULATION // 2], individuals[_POPULATION // 2 :]

@@ -10,9 +10,9 @@ import numpy as np
 from symcorr.expression.simplify import (
     MINUS_ONE,
     ONE,
-    Scalar,
     as_power,
     factors,
+    is_exp,
     is_sum,
     product,
     raised,
@@ -21,11 +21,11 @@ from symcorr.expression.simplify import (
     total,
 )
 from symcorr.expression.tree import (
-    Call,
     Constant,
     Lookup,
     Node,
     Number,
+    Scalar,
     call,
     columns_of,
     constants_of,
@@ -108,7 +108,7 @@ class Moves:
                     yield from self._with_factors(place, each, plain=False)
         for place, index, factor in self._factors():
             base, exponent = as_power(factor)
-            if isinstance(exponent, Number) and not _is_exp(factor):
+            if isinstance(exponent, Number) and not is_exp(factor):
                 yield place.replacing(index, raised(base, Constant(exponent.value)))
         level = 0.1 * (self._value(self.formula) or self.spread)
         for sign in (1.0, -1.0):
@@ -189,7 +189,7 @@ class Moves:
         """The same formula with a factor taken out of a bracket: x (1 + y) for x + x y."""
         for place, index, factor in self._factors():
             base, exponent = as_power(factor)
-            if is_sum(base) and isinstance(exponent, Number) and "#" in base.form:
+            if is_sum(base) and isinstance(exponent, Number) and base.has_constants:
                 for common in [f for term in terms(base) for f in factors(term) if columns_of(f)]:
                     rest = total(product([term, raised(common, MINUS_ONE)]) for term in terms(base))
                     yield place.replacing(index, raised(common, exponent), raised(rest, exponent))
@@ -242,7 +242,7 @@ class Moves:
         self.products.append(place)
         for spot, factor in enumerate(place.parts):
             base, exponent = as_power(factor)
-            if is_sum(base) and "#" in base.form:
+            if is_sum(base) and base.has_constants:
                 self._find_places(base, _under(place, spot, exponent))
 
 
@@ -255,7 +255,3 @@ def _basic(each: Input, swing: float) -> Node:
     elastic = [factor for factor in each.factors if factor.swing]
     powers = [f for f in elastic if as_power(factors(f.formula)[-1])[0] == each.x]
     return (powers or elastic)[0].swinging(swing if isfinite(swing) else _NUDGE)
-
-
-def _is_exp(factor: Node) -> bool:
-    return isinstance(factor, Call) and factor.operator == "exp"

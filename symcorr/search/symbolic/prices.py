@@ -8,13 +8,14 @@ from collections.abc import Iterable, Sequence
 from math import comb, inf, log
 from typing import NamedTuple
 
-from symcorr.expression.simplify import Scalar, as_power, factors, is_sum, terms
+from symcorr.expression.simplify import as_power, factors, is_sum, terms
 from symcorr.expression.tree import (
     Call,
     Constant,
     Lookup,
     Node,
     Number,
+    Scalar,
     Variable,
     columns_of,
     constants_of,
