@@ -2,22 +2,21 @@
 
 import signal
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from typing import TypeVar
+
+Result = TypeVar("Result")
 
 
-@contextmanager
-def deferred_interrupt() -> Iterator[None]:
-    """Raise a first Ctrl-C only when the block has ended. A second is raised at once."""
+def despite_interrupt(work: Callable[[], Result]) -> tuple[Result, bool]:
+    """The result of some short work, and whether Ctrl-C came meanwhile. A second one is raised."""
     usual = signal.default_int_handler
     in_main_thread = threading.current_thread() is threading.main_thread()
     if not in_main_thread or signal.getsignal(signal.SIGINT) is not usual:
-        yield
-        return
+        return work(), False
     signal.signal(signal.SIGINT, lambda *_: signal.signal(signal.SIGINT, usual))
     try:
-        yield
+        result = work()
     finally:
         pressed = signal.signal(signal.SIGINT, usual) is usual
-    if pressed:
-        raise KeyboardInterrupt
+    return result, pressed

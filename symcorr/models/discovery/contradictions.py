@@ -8,7 +8,6 @@ import pandas as pd
 
 from symcorr.expression.shape import is_finite, is_monotone
 from symcorr.expression.tree import Node
-from symcorr.search.sample import Sample
 from symcorr.search.symbolic.physics import Physics
 from symcorr.search.symbolic.pool import Pool
 from symcorr.search.symbolic.stepwise import PLAIN, climb
@@ -18,35 +17,41 @@ from symcorr.table.frames import rows
 _PLAINLY = 10.0
 # Damage at time zero beyond this share of the typical damage is no error of measurement.
 _AT_START = 0.2
-_LIFT = "physics=False (--no-physics)"
+# Nor are negative values in more than this share of the rows.
+_NEGATIVE_ROWS = 0.2
+_LIFT = "use physics=False (--no-physics)"
 
 
-def contradictions(
-    formula: Node, sample: Sample, rules: Physics, X: pd.DataFrame, y: pd.Series
-) -> Iterator[str]:
-    """A sentence for each such rule, with the option that lifts it."""
+def contradictions(formula: Node, pool: Pool, X: pd.DataFrame, y: pd.Series) -> Iterator[str]:
+    """A sentence for each such rule of the formula's pool, with the option that lifts it."""
+    rules = pool.physics
     if rules.clock:
         start = (X[rules.clock] <= 0).to_numpy()
         if start.any() and np.median(np.abs(y[start])) > _AT_START * np.median(np.abs(y[~start])):
-            yield (
-                f"The data contradict a rule: {y.name} is not zero at {rules.clock} = 0, in "
-                f"{rows(y.index[start])}. To lift it, use {_LIFT}."
-            )
-    if rules.non_negative and np.mean(y < 0) > _AT_START:
-        yield (
-            f"The data contradict a rule: {y.name} is negative in {rows(y.index[y < 0])}. "
-            f"To lift it, use {_LIFT}."
-        )
+            yield _sentence(f"{y.name} is not zero at {rules.clock} = 0, in {rows(y.index[start])}")
+    if rules.non_negative and np.mean(y < 0) > _NEGATIVE_ROWS:
+        yield _sentence(f"{y.name} is negative in {rows(y.index[y < 0])}")
     for column in rules.increasing + rules.decreasing:
-        pool = Pool(sample, _without(rules, column), [formula])
-        pool.offer([formula])
-        bound = pool.best
-        free = climb(pool, bound, PLAIN)
-        if free.misfit < bound.misfit - _PLAINLY and not _follows(free.formula, rules, column):
-            way = "falls" if column in rules.increasing else "rises"
-            option = "increasing=" if column in rules.increasing else "decreasing="
-            lift = f"use {_LIFT}" if column == rules.clock else f"take it out of {option}"
-            yield f"The data contradict a rule: {y.name} {way} with {column}. To lift it, {lift}."
+        if _goes_against(formula, pool, column):
+            rising = column in rules.increasing
+            way, option = ("falls", "increasing=") if rising else ("rises", "decreasing=")
+            lift = _LIFT if column == rules.clock else f"take it out of {option}"
+            yield _sentence(f"{y.name} {way} with {column}", lift)
+
+
+def _sentence(fact: str, lift: str = _LIFT) -> str:
+    return f"The data contradict a rule: {fact}. To lift it, {lift}."
+
+
+def _goes_against(formula: Node, pool: Pool, column: str) -> bool:
+    """Whether the formula, once free of the column's trend, breaks it and fits plainly better."""
+    lenient = Pool(pool.sample, _without(pool.physics, column), [formula])
+    lenient.offer([formula])
+    bound = lenient.best
+    free = climb(lenient, bound, PLAIN)
+    return free.misfit < bound.misfit - _PLAINLY and not _follows(
+        free.formula, pool.physics, column
+    )
 
 
 def _without(rules: Physics, column: str) -> Physics:

@@ -8,30 +8,27 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
-from sklearn.utils import check_consistent_length
-from sklearn.utils.validation import _check_y
+from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
 from symcorr.errors import DataError, unknown
 from symcorr.expression.tree import Node, columns_of, evaluate
 from symcorr.models.discovery.guesses import over_columns, read_guesses, with_levels
 from symcorr.models.discovery.knowledge import Names, Wishes, proved
+from symcorr.models.discovery.sampling import after_start, has_level_of_zeros, thinned
 from symcorr.models.estimator import TableEstimator
 from symcorr.models.laws.matching import matching_laws
 from symcorr.models.loss import check_loss, may_log, usable
 from symcorr.progress import Progress
-from symcorr.search.interrupts import deferred_interrupt
+from symcorr.search.interrupts import despite_interrupt
 from symcorr.search.pysr.engine import Engine
+from symcorr.search.pysr.process import stop_worker
 from symcorr.search.sample import Sample, kernel
 from symcorr.search.symbolic import discovery
 from symcorr.search.symbolic.physics import Physics
 from symcorr.search.symbolic.pool import Pool
 from symcorr.search.symbolic.seeds import loosened, scaled
-from symcorr.search.symbolic.selection import conclude
+from symcorr.search.symbolic.selection import Choice, choose
 from symcorr.table.columns import Column, describe
-from symcorr.table.frames import rows
-
-#: The form is searched for on at most about this many rows; its constants are fitted to all.
-SEARCH_ROWS = 4000
 
 
 class SymbolicRegressor(RegressorMixin, TableEstimator):
@@ -42,10 +39,10 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
 
     Parameters
     ----------
-    engine, require, increasing, decreasing, domain, physics, guesses, catalogue, effort
+    engine, pysr_options, increasing, decreasing, domain, physics, guesses, catalogue, effort
         As for `fit_expression`.
-    pysr_options
-        As for `fit_expression`.
+    require
+        Likewise, but an input that has one value in these rows, as it may in a fold, is excused.
     loss
         ``"squared"``, ``"log"``, ``"huber"``, or ``"auto"`` for the likelier of the first two.
     columns
@@ -59,8 +56,6 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
     ----------
     formula_
         The chosen expression tree.
-    front_
-        That and the other good formulas, best first.
     loss_
         The loss that was used.
     inputs_
@@ -105,6 +100,11 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
         """Whether folds must run here, to share the one process that has started Julia."""
         return self.engine == "pysr"
 
+    @property
+    def front_(self) -> list[Node]:
+        """The chosen formula and the other good ones, best first."""
+        return self.choice_.front
+
     def check(self) -> None:
         """Refuse an engine, or options for it, that cannot be used."""
         if self.engine not in ("gp", "pysr"):
@@ -124,27 +124,17 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Search. ``groups`` gives each row's site. Ctrl-C keeps the best formula so far."""
         self.prepare()
-        table, target = self._training_rows(X, y)
+        table, target = self._training_rows(X, y, groups)
         inputs, outcome = self._described(table, target)
         wishes = Wishes(self.require, self.increasing, self.decreasing, self.domain, self.physics)
         rules = wishes.rules(inputs, outcome)
-        sample = Sample.of(table, target, groups, "huber" if self.loss == "huber" else "squared")
+        sample = Sample.of(table, target, groups, "squared" if self.loss == "auto" else self.loss)
         if rules.clock:
-            _require_started(table[rules.clock])
-            # Every law is zero there, so these rows say nothing of which is right.
-            sample = sample.subset(sample.columns[rules.clock] > 0)
-        given = [over_columns(guess, inputs) for guess in read_guesses(self.guesses)]
-        given = [loosened(with_levels(guess, sample.levels)) for guess in given]
-        if self.catalogue:
-            given += [scaled(f) for law in matching_laws(inputs, outcome) for f in law.seeds()]
-        pool = self._search(sample, rules, given, outcome)
-        self.loss_, self.rules_, self.searched_ = pool.sample.loss, pool.physics, pool.sample
-        fitted = sample.subset(usable(sample.target, self.loss_))
-        self.sample_ = replace(fitted, loss=self.loss_, huber=pool.sample.huber)
-        self.front_ = conclude(pool, self.sample_)
-        if not self.front_:
-            raise _no_formula(self.rules_)
-        self.formula_ = self.front_[0]
+            sample = after_start(sample, table[rules.clock])
+        given = self._given(inputs, outcome, sample)
+        pool, self.interrupted_ = self._search(sample, rules, given, self._may_log(sample, outcome))
+        self.choice_ = self._chosen(pool, sample)
+        self.formula_, self.loss_ = self.choice_.formula, pool.sample.loss
         self.inputs_ = [name for name in table if name in columns_of(self.formula_)]
         return self
 
@@ -153,23 +143,34 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
         table = self._read(X)
         return evaluate(self.formula_, table) + np.zeros(len(table))
 
-    def _search(self, sample: Sample, rules: Physics, given: list[Node], outcome: Column) -> Pool:
-        rng, pool = np.random.default_rng(self.random_state), None
-        self.interrupted_ = False
+    def _given(self, inputs: dict[str, Column], outcome: Column, sample: Sample) -> list[Node]:
+        """The user's guesses and the catalogue's laws, as seeds."""
+        guesses = [over_columns(guess, inputs) for guess in read_guesses(self.guesses)]
+        laws = matching_laws(inputs, outcome) if self.catalogue else []
+        return [
+            *(loosened(with_levels(guess, sample.levels)) for guess in guesses),
+            *(scaled(seed) for law in laws for seed in law.seeds()),
+        ]
+
+    def _search(
+        self, sample: Sample, rules: Physics, given: list[Node], either_loss: bool
+    ) -> tuple[Pool, bool]:
+        """All that was tried, and whether Ctrl-C cut that short."""
+        rng = np.random.default_rng(self.random_state)
+        seeding = discovery.likelier_pool if either_loss else discovery.seeded_pool
+        pool, interrupted = despite_interrupt(lambda: seeding(thinned(sample, rng), rules, given))
+        if self.engine == "pysr":
+            # The seeds have settled the loss. The formulas are to be PySR's.
+            pool = Pool(pool.sample, pool.physics, given)
+        if interrupted:
+            return pool, True
         try:
-            with deferred_interrupt():
-                pool = self._seeded(_thinned(sample, rng), rules, given, outcome)
-                if self.engine == "pysr":
-                    # The seeds have settled the loss. The formulas are to be PySR's.
-                    pool = Pool(pool.sample, pool.physics, given)
             self._explore(pool, int(rng.integers(2**31)))
-            if self._may_log(sample, outcome) and sample.target.min() > 0 and self.engine == "gp":
+            if either_loss and sample.target.min() > 0 and self.engine == "gp":
                 pool = discovery.reconsidered(pool, rules)
         except KeyboardInterrupt:
-            if pool is None or not pool.candidates or pool.best.broken:
-                raise
-            self.interrupted_ = True
-        return pool
+            return pool, True
+        return pool, False
 
     def _explore(self, pool: Pool, seed: int) -> None:
         if self.engine == "pysr":
@@ -177,14 +178,31 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
         else:
             discovery.explore(pool, discovery.EFFORTS[self.effort], seed)
 
+    def _chosen(self, pool: Pool, sample: Sample) -> Choice:
+        """The pool's best, fitted to all the rows that its loss can use."""
+        loss = pool.sample.loss
+        whole = replace(
+            sample.subset(usable(sample.target, loss)), loss=loss, huber=pool.sample.huber
+        )
+        choice, interrupted = despite_interrupt(lambda: choose(pool, whole))
+        self.interrupted_ |= interrupted
+        if self.interrupted_ and self.engine == "pysr":
+            stop_worker()
+        if choice is None:
+            raise KeyboardInterrupt if self.interrupted_ else _no_formula(pool.physics)
+        return choice
+
     def _pysr(self) -> Engine:
         return Engine(self.pysr_options or {}, self.effort, self.progress)
 
-    def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[pd.DataFrame, pd.Series]:
+    def _training_rows(
+        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None
+    ) -> tuple[pd.DataFrame, pd.Series]:
         table = self._learn_columns(X)
         if y is None:
             raise ValueError("SymbolicRegressor requires y to be passed, but the target y is None.")
-        check_consistent_length(table, values := _check_y(y, y_numeric=True).astype(float))
+        values = column_or_1d(check_array(y, ensure_2d=False, dtype=float), warn=True)
+        check_consistent_length(table, values, groups)
         if len(table) < 3:
             raise DataError(f"A formula needs 3 rows or more; got n_samples = {len(table)}.")
         name = getattr(y, "name", None)
@@ -204,43 +222,9 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
         return {column.name: column.over(table[column.name]) for column in inputs}, outcome.over(y)
 
     def _may_log(self, sample: Sample, outcome: Column) -> bool:
-        return self.loss == "auto" and may_log(sample.target) and not outcome.arbitrary_zero
-
-    def _seeded(self, sample: Sample, rules: Physics, given: list[Node], outcome: Column) -> Pool:
-        """A seeded pool under the loss that was asked for, or under the likelier one."""
-        if self.loss == "huber":
-            return discovery.robust_pool(sample, rules, given)
-        if self.loss != "log" and not self._may_log(sample, outcome):
-            return discovery.seeded_pool(sample, rules, given)
-        positive = sample.subset(usable(sample.target, "log"))
-        logged = discovery.seeded_pool(replace(positive, loss="log"), rules, given)
-        if self.loss == "log":
-            return logged
-        plain = discovery.seeded_pool(positive, rules, given)
-        if discovery.likelier_in_logs(logged, plain):
-            return logged
-        return (
-            plain if len(positive) == len(sample) else discovery.seeded_pool(sample, rules, given)
-        )
-
-
-def _thinned(sample: Sample, rng: np.random.Generator) -> Sample:
-    """At most `SEARCH_ROWS` rows at random, and a few of every level of each category."""
-    if len(sample) <= SEARCH_ROWS:
-        return sample
-    order = rng.permutation(len(sample))
-    chosen = [order[:SEARCH_ROWS]]
-    for name in sample.levels:
-        chosen.append(pd.Series(order).groupby(sample.columns[name][order]).head(10).to_numpy())
-    return sample.subset(np.unique(np.concatenate(chosen)))
-
-
-def _require_started(time: pd.Series) -> None:
-    if len(early := time.index[time < 0]):
-        raise DataError(
-            f"Column {time.name!r} is an elapsed time, but is negative in {rows(early)}. "
-            "Correct those cells, or use physics=False (--no-physics)."
-        )
+        if self.loss != "auto" or outcome.arbitrary_zero:
+            return False
+        return may_log(sample.target) and not has_level_of_zeros(sample)
 
 
 def _no_formula(rules: Physics) -> DataError:

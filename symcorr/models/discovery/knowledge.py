@@ -19,6 +19,7 @@ Names = str | Iterable[str]
 _FROM_ABSOLUTE_ZERO = {None: 273.15, "°C": 273.15, "°F": 459.67, "K": 0.0}
 # A temperature with no unit that is always above this may be in kelvin; both readings are tried.
 _MAYBE_KELVIN = 200.0
+_SIGNS = {"+": 1, "-": -1}
 
 
 @dataclass(frozen=True)
@@ -40,20 +41,29 @@ class Wishes:
     @property
     def named(self) -> list[str]:
         """The columns that the user named."""
-        required = () if self._requires_all else _names(self.require)
         others = (self.increasing, self.decreasing, self.domain or ())
-        return list(dict.fromkeys([*required, *(name for n in others for name in _names(n))]))
+        return list(
+            dict.fromkeys([*self.required(()), *(name for n in others for name in _names(n))])
+        )
+
+    def required(self, inputs: Iterable[str]) -> tuple[str, ...]:
+        """Those of the inputs that must appear."""
+        everything = isinstance(self.require, str) and self.require == "all"
+        return tuple(inputs) if everything else _names(self.require)
 
     def rules(self, inputs: Mapping[str, Column], target: Column) -> Physics:
         """These wishes, with what corrosion science adds for columns like these."""
         self._check(inputs)
         numeric = {name: column for name, column in inputs.items() if not column.levels}
         given = {header_text(name): ends for name, ends in (self.domain or {}).items()}
+        domain = {name: self._range(column, given.get(name)) for name, column in numeric.items()}
+        # No formula can depend on a column that has one value, as one may in a fold.
+        varied = [name for name in inputs if len(set(domain.get(name, inputs[name].levels))) > 1]
         rules = Physics(
-            domain={name: self._range(c, given.get(name)) for name, c in numeric.items()},
+            domain=domain,
             increasing=_names(self.increasing),
             decreasing=_names(self.decreasing),
-            required=tuple(inputs) if self._requires_all else _names(self.require),
+            required=tuple(name for name in self.required(inputs) if name in varied),
             arbitrary=tuple(name for name, column in numeric.items() if _is_arbitrary(column)),
             absolute={
                 name: _FROM_ABSOLUTE_ZERO[column.unit]
@@ -65,10 +75,6 @@ class Wishes:
         rules = _for_outcome(rules, numeric, target) if self.physics else rules
         signs = dict.fromkeys(rules.increasing, 1) | dict.fromkeys(rules.decreasing, -1)
         return replace(rules, expected={**rules.expected, **signs})
-
-    @property
-    def _requires_all(self) -> bool:
-        return isinstance(self.require, str) and self.require == "all"
 
     def _check(self, inputs: Mapping[str, Column]) -> None:
         for name in self.named:
@@ -109,7 +115,7 @@ def _for_outcome(rules: Physics, inputs: Mapping[str, Column], target: Column) -
         return rules
     known = {name: column.quantity for name, column in inputs.items() if column.quantity}
     usual = expectations(outcome, environment_of(outcome, {q.name for q in known.values()}))
-    signs = {n: int(f"{usual[q.name].direction}1") for n, q in known.items() if q.name in usual}
+    signs = {n: _SIGNS[usual[q.name].direction] for n, q in known.items() if q.name in usual}
     times = [name for name, column in inputs.items() if column.holds("exposure_time")]
     agents = [name for name in known if known[name].reaches_zero and name not in times]
     rules = replace(

@@ -19,6 +19,7 @@ from symcorr.search.symbolic.stepwise import ALL, PLAIN, RICH, climb
 _LOG_PRIOR = 3.0
 # How many of the best formulas are carried over to another loss.
 _CARRIED = 100
+_HUBER_PILOTS = 2
 
 
 @dataclass(frozen=True)
@@ -47,34 +48,30 @@ EFFORTS = {
 }
 
 
-def seeded_pool(sample: Sample, physics: Physics, given: Sequence[Node] = ()) -> Pool:
+def seeded_pool(sample: Sample, physics: Physics, given: Sequence[Node]) -> Pool:
     """A pool of the given formulas, and of a stepwise fit of plain factors and terms."""
-    pool = Pool(sample, physics, given)
-    middle = np.median if sample.loss == "huber" else np.mean
-    pool.offer([Constant(float(middle(sample.target)) or 1.0)])
-    climb(pool, pool.best, PLAIN)
-    if seeds := pool.offer(given):
-        climb(pool, next(pool.ranked(seeds)), PLAIN)
-    return pool
-
-
-def robust_pool(sample: Sample, physics: Physics, given: Sequence[Node]) -> Pool:
-    """`seeded_pool` for Huber's loss, whose threshold must first come from a fit's residuals."""
-    pool = seeded_pool(sample, physics, given)
-    for _ in range(2):
+    pool = _stepwise_pool(sample, physics, given)
+    # Huber's threshold must come from the residuals of a fit.
+    for _ in range(_HUBER_PILOTS if sample.loss == "huber" else 0):
         pilot = pool.best.formula
-        pool = seeded_pool(pool.sample.rescaled(sample.residuals(pilot)), physics, given)
-        for start in pool.offer([pilot]):
-            climb(pool, start, PLAIN)
+        pool = _stepwise_pool(pool.sample.rescaled(sample.residuals(pilot)), physics, given)
+        _continue_from(pilot, pool)
     return pool
 
 
-def likelier_in_logs(logged: Pool, plain: Pool) -> bool:
-    """Whether the scatter is multiplicative, from two seeded pools on the same rows."""
-    for source, other in ((logged, plain), (plain, logged)):
-        for start in other.offer([source.best.formula]):
-            climb(other, start, PLAIN)
-    return logged.best.length < plain.best.length + _LOG_PRIOR * plain.physics.non_negative
+def likelier_pool(sample: Sample, physics: Physics, given: Sequence[Node]) -> Pool:
+    """A seeded pool in logs if the scatter is multiplicative, and else under squared error.
+
+    The two are compared on the same rows: those whose target is positive.
+    """
+    positive = sample.subset(sample.target > 0)
+    logged = seeded_pool(replace(positive, loss="log"), physics, given)
+    plain = seeded_pool(positive, physics, given)
+    _continue_from(logged.best.formula, plain)
+    _continue_from(plain.best.formula, logged)
+    if logged.best.length < plain.best.length + _LOG_PRIOR * physics.non_negative:
+        return logged
+    return plain if len(positive) == len(sample) else seeded_pool(sample, physics, given)
 
 
 def reconsidered(pool: Pool, physics: Physics) -> Pool:
@@ -111,3 +108,18 @@ def explore(pool: Pool, effort: Effort, seed: int) -> None:
         climb(pool, start, RICH, budget - effort.evaluations // 4)
     climb(pool, pool.best, ALL, budget)
     evolve(pool, random.Random(seed), budget, effort.patience)
+
+
+def _stepwise_pool(sample: Sample, physics: Physics, given: Sequence[Node]) -> Pool:
+    pool = Pool(sample, physics, given)
+    middle = np.median if sample.loss == "huber" else np.mean
+    pool.offer([Constant(float(middle(sample.target)) or 1.0)])
+    climb(pool, pool.best, PLAIN)
+    if seeds := pool.offer(given):
+        climb(pool, next(pool.ranked(seeds)), PLAIN)
+    return pool
+
+
+def _continue_from(formula: Node, pool: Pool) -> None:
+    for start in pool.offer([formula]):
+        climb(pool, start, PLAIN)

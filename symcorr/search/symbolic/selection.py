@@ -1,6 +1,8 @@
 """From a pool to the one formula that is returned, and the front around it."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice, takewhile
 from math import inf
 
@@ -23,34 +25,41 @@ _FRONT_REACH = 12
 _GAIN = 1e-4
 
 
-def conclude(pool: Pool, sample: Sample) -> list[Node]:
-    """The front of a pool, fitted to all of ``sample``, with the chosen formula first.
+@dataclass(eq=False)
+class Choice:
+    """The formula that a search returns: a candidate of its pool, fitted to all of ``sample``."""
 
-    It is empty if no formula obeys the physics.
-    """
-    if pool.best.broken or pool.best.length == inf:
-        return []
-    chosen, formula = _choice(pool, sample)
-    front = [formula]
-    for other in _front(pool, chosen):
-        refitted = converged(other.formula, sample, 1e-12)
-        front.append(refitted if _still_sound(pool, other, refitted) else other.formula)
-    return front
+    pool: Pool
+    sample: Sample
+    candidate: Candidate
+    formula: Node
+
+    @cached_property
+    def front(self) -> list[Node]:
+        """The formula and the other good ones. Proving those is slow, and no fold needs them."""
+        return [self.formula, *map(self._refitted, _front(self.pool, self.candidate))]
+
+    def _refitted(self, other: Candidate) -> Node:
+        refitted = converged(other.formula, self.sample, 1e-12)
+        return refitted if _still_sound(self.pool, other, refitted) else other.formula
 
 
-def _choice(pool: Pool, sample: Sample) -> tuple[Candidate, Node]:
+def choose(pool: Pool, sample: Sample) -> Choice | None:
     """The best candidate whose least-squares constants are as sound as those that it came with.
 
-    If there is none, a rule stands between the data and their best fit, and the rule wins.
+    If there is none, a rule stands between the data and their best fit, and the rule wins. None
+    means that no candidate obeys the rules.
     """
-    best = pool.best
+    best = next(pool.ranked(), None)
+    if best is None or best.broken or best.length == inf:
+        return None
     close = takewhile(lambda candidate: candidate.length < best.length + _CLOSE, pool.ranked())
     for finalist in list(islice(close, _FINALISTS)):
         for candidate in [*reversed(list(_roundings(pool, finalist))), finalist]:
             polished = polish(candidate.formula, sample)[0]
             if _still_sound(pool, finalist, polished):
-                return candidate, polished
-    return best, best.formula
+                return Choice(pool, sample, candidate, polished)
+    return Choice(pool, sample, best, best.formula)
 
 
 def _roundings(pool: Pool, candidate: Candidate) -> Iterator[Candidate]:

@@ -17,7 +17,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import symcorr
 from symcorr import DataError
 from symcorr.expression.tree import evaluate, values_of, with_values
-from symcorr.models.discovery import estimator
+from symcorr.models.discovery import sampling
 from symcorr.search.symbolic import discovery, evolution
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -243,7 +243,7 @@ def test_matching_known_laws_stand_beside_the_result():
 
 
 def test_a_long_table_is_searched_in_part_and_fitted_whole(monkeypatch):
-    monkeypatch.setattr(estimator, "SEARCH_ROWS", 100)
+    monkeypatch.setattr(sampling, "SEARCH_ROWS", 100)
     table = simulated(lambda d: 3 * d.a**0.7, AB, rows=3000)
     slope, intercept = np.polyfit(np.log(table.a), np.log(table.y), 1)
     values = fit(table, loss="log").constants["value"]
