@@ -36,9 +36,9 @@ def reaches(residuals, certified):
 
 
 @resumable
-def symcorr_on_nist(formula, table, certified, seed, far_start):
+def symcorr_on_nist(formula, table, certified, seed, far):
     """Whether the certified fit is reached, and the worst relative error of a standard error."""
-    start = certified["start1"].to_dict() if far_start else None
+    start = certified["start1"].to_dict() if far else None
     options = {"loss": "squared", "groups": None, "cv": None, "random_state": seed}
     law = symcorr.fit_law(table, formula, start=start, **options)
     errors = law.constants["stderr"] / certified["sd"] - 1
@@ -90,10 +90,12 @@ def zinc():
     }
     errors = np.log(table["rate"] / published.predict(table))
     rows = [["ISO 9223 as published", np.sqrt(np.mean(errors**2))]]
-    for label, fit in fits.items():
-        scores = [fit(loss="log", random_state=seed, n_jobs=1).validation for seed in range(3)]
-        rows.append([label, np.mean([score.rmse for score in scores])])
-    rows.append(["The mean", np.mean([score.baseline_rmse for score in scores])])
+    scores = {
+        label: [fit(loss="log", random_state=seed, n_jobs=1).validation for seed in range(3)]
+        for label, fit in fits.items()
+    }
+    rows += [[label, np.mean([score.rmse for score in own])] for label, own in scores.items()]
+    rows.append(["The mean", np.mean([score.baseline_rmse for score in scores["fit_expression"]])])
     cells = [[label, f"{error:.2f}"] for label, error in rows]
     write_table("laws_zinc", pd.DataFrame(cells, columns=["Model", "Held-out RMSE of ln rate"]))
 

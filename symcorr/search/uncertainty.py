@@ -48,7 +48,8 @@ def uncertainty(formula: Node, sample: Sample, held: np.ndarray | None = None) -
     result = Uncertainty(np.full(count, np.nan), np.full(count, np.nan), np.zeros(count, bool))
     if not count:
         return result
-    residuals, jacobian = _linear_problem(formula, sample)
+    _, jacobian = sample.linearise(formula)
+    residuals = huber_residuals(sample.residuals(formula), sample.huber)
     fitted = np.arange(count) if held is None else np.flatnonzero(~held)
     result.inseparable[fitted] = inseparable(jacobian[:, fitted])
     free = fitted[~result.inseparable[fitted]]
@@ -94,14 +95,9 @@ def inseparable(jacobian: np.ndarray) -> np.ndarray:
 
 def huber_residuals(residuals: np.ndarray, threshold: float) -> np.ndarray:
     """Residuals that give a Huber fit's errors when put in the formulas of least squares."""
-    within = np.mean(np.abs(residuals) <= threshold)
+    # A row in which the formula is undefined is NaN, and must not count as a wild one.
+    within = np.mean(~(np.abs(residuals) > threshold))
     return np.clip(residuals, -threshold, threshold) / max(within, 1 / len(residuals))
-
-
-def _linear_problem(formula: Node, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
-    _, jacobian = sample.linearise(formula)
-    residuals = huber_residuals(sample.residuals(formula), sample.huber)
-    return residuals, jacobian
 
 
 def _normalised(jacobian: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

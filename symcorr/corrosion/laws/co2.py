@@ -1,7 +1,9 @@
 """Laws of the uniform corrosion of carbon steel by CO2."""
 
+from dataclasses import replace
+
 from symcorr.corrosion.laws.law import Law, Measure, measure
-from symcorr.corrosion.quantities import Quantity
+from symcorr.corrosion.quantities import QUANTITIES, Quantity
 
 _RATE = measure("corrosion_rate", "mm/y")
 _SCOPE = (
@@ -137,10 +139,9 @@ NORSOK_M506 = Law(
         "S": measure("shear_stress", "Pa", 1, 150, otherwise="0.5 * rho * friction * U^2"),
         "U": measure("flow_speed", "m/s"),
         "d": measure("diameter", "m"),
-        "rho": Measure(
-            Quantity("fluid_density", "fluid density", "rho", "kg/m³", 5, 3000), "kg/m³"
-        ),
-        "mu": Measure(Quantity("viscosity", "viscosity", "mu", "cP", 0.01, 1e4), "cP"),
+        "rho": measure("fluid_density", "kg/m³"),
+        # From 0.01 to 10,000 cP, so that water's 0.001 Pa·s is not taken for cP.
+        "mu": Measure(replace(QUANTITIES["viscosity"], low=1e-5, high=10), "cP"),
     },
     remarks=f"{_SCOPE} {_IDEAL} "
     "The rate is interpolated between the standard's temperatures. The pH is "

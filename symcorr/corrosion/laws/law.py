@@ -116,6 +116,11 @@ class Law:
             "source": self.source,
         }
 
+    def stand_in(self, symbol: str) -> Node | None:
+        """What takes an input's place when a table has no column for it, if anything does."""
+        text = self.inputs[symbol].otherwise
+        return self.read(text) if text else None
+
     def read(self, text: str) -> Node:
         """Formula text, with this law's parts and constants written in."""
         formula = parse(text)

@@ -1,8 +1,9 @@
 """The scikit-learn estimator that fits the constants of a known form."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, Self
+from functools import partial
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,15 +12,17 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d
 
 from symcorr.errors import DataError, unknown
-from symcorr.expression.tree import Constant, Lookup, Node, columns_of, evaluate, map_leaves
+from symcorr.expression.tree import evaluate
 from symcorr.models.estimator import TableEstimator
 from symcorr.models.laws.statement import Request, Statement
 from symcorr.models.loss import check_loss, may_log, to_scale, usable
-from symcorr.search.calibration.groupwise import GroupFits, fit_groups, refit
-from symcorr.search.calibration.single import Calibration, calibrate, thinned
+from symcorr.search.calibration.groupwise import GroupFits, calibrate_groups, refit
+from symcorr.search.calibration.single import Calibration, calibrate, descended
 from symcorr.search.sample import Sample, kernel
 from symcorr.table.columns import describe
 from symcorr.table.frames import as_labels, rows
+
+_Result = TypeVar("_Result", Calibration, GroupFits)
 
 
 class LawRegressor(RegressorMixin, TableEstimator):
@@ -30,8 +33,8 @@ class LawRegressor(RegressorMixin, TableEstimator):
     Parameters
     ----------
     law
-        A catalogue name, formula text or a SymPy expression. The columns of an array are ``x0``,
-        ``x1``, ... By default, a plane through all the inputs.
+        As for `fit_law`. The columns of an array are ``x0``, ``x1``, ... By default, a plane
+        through all the inputs.
     columns, fixed, bounds, start, by
         As for `fit_law`.
     loss
@@ -83,30 +86,12 @@ class LawRegressor(RegressorMixin, TableEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Find the constants. ``groups`` gives each row's site."""
-        table = self._learn_columns(X)
-        if y is None:
-            raise ValueError("LawRegressor requires y to be passed, but the target y is None.")
-        target = column_or_1d(check_array(y, ensure_2d=False, dtype=float), warn=True)
-        check_consistent_length(table, target)
-        named = pd.Series(target, table.index, name=getattr(y, "name", None))
-        check_loss(self.loss, named)
-        statement = self._statement(table, named)
-        if self.by is not None:
-            if self.by not in table:
-                raise unknown("column", self.by, table.columns)
-            codes, levels = pd.factorize(as_labels(table[self.by]), sort=True)
-            groups = codes
-        inputs = table[columns_of(statement.form.formula)]
-        sample = Sample.of(inputs, target, groups, "huber" if self.loss == "huber" else "squared")
-        self.result_ = self._under_best_loss(statement, sample)
-        self.loss_ = self.result_.sample.loss
-        if isinstance(self.result_, GroupFits):
-            self.levels_ = np.asarray(levels)[np.unique(codes[usable(target, self.loss_)])]
-            self.formula_ = self.formula_for(self.result_.determined)
-        elif self.result_.cost == np.inf:
-            raise _never_defined(self.result_, inputs[usable(target, self.loss_)])
+        table, target = self._training_rows(X, y)
+        statement = self._statement(table, target)
+        if self.by is None:
+            self._fit_once(statement, table, target, groups)
         else:
-            self.formula_, self.interrupted_ = self.result_.form.formula, self.result_.interrupted
+            self._fit_by(self.by, statement, table, target)
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
@@ -116,23 +101,20 @@ class LawRegressor(RegressorMixin, TableEstimator):
             table[self.by] = as_labels(table[self.by])
         return evaluate(self.formula_, table) + np.zeros(len(table))
 
-    def formula_for(self, groups: np.ndarray) -> Node:
-        """After a fit with ``by``, the formula with the constants of the groups in a mask."""
-        assert isinstance(self.result_, GroupFits) and self.by is not None
-        levels, values = tuple(self.levels_[groups]), self.result_.values[groups].T.tolist()
-        lookups: dict[str, Node] = {
-            name: Lookup(self.by, levels, tuple(column), name)
-            for name, column in zip(self.result_.form.free().names, values, strict=True)
-        }
-        return map_leaves(
-            self.result_.form.formula,
-            lambda leaf: lookups.get(leaf.name, leaf) if isinstance(leaf, Constant) else leaf,
-        )
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.regressor_tags.poor_score = self.law is not None
         return tags
+
+    def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[pd.DataFrame, pd.Series]:
+        table = self._learn_columns(X)
+        if y is None:
+            raise ValueError("LawRegressor requires y to be passed, but the target y is None.")
+        values = column_or_1d(check_array(y, ensure_2d=False, dtype=float), warn=True)
+        check_consistent_length(table, values)
+        target = pd.Series(values, table.index, name=getattr(y, "name", None))
+        check_loss(self.loss, target)
+        return table, target
 
     def _statement(self, table: pd.DataFrame, y: pd.Series) -> Statement:
         if isinstance(self.law, Statement):
@@ -149,32 +131,46 @@ class LawRegressor(RegressorMixin, TableEstimator):
         request = Request(law, chosen, self.fixed, self.bounds, self.start)
         return request.state(table, inputs, outcome)
 
-    def _under_best_loss(self, statement: Statement, plain: Sample) -> Calibration | GroupFits:
-        seed = int(np.random.default_rng(self.random_state).integers(2**31))
-        if self.loss == "log" or (self.loss == "auto" and may_log(plain.target)):
-            positive = plain.subset(usable(plain.target, "log"))
-            logged = self._solve(statement, replace(positive, loss="log"), seed)
-            if self.loss == "log" or _likelier_in_logs(logged):
-                return logged
-        return self._solve(statement, plain, seed)
+    def _fit_once(
+        self, statement: Statement, table: pd.DataFrame, y: pd.Series, sites: ArrayLike | None
+    ) -> None:
+        solve = partial(calibrate, statement.form, conventional=statement.conventional)
+        found = self._under_best_loss(solve, table[statement.inputs], y, sites)
+        if found.cost == np.inf:
+            raise _never_defined(found, table[usable(y, found.sample.loss)])
+        self.result_: Calibration | GroupFits = found
+        self.loss_, self.interrupted_ = found.sample.loss, found.interrupted
+        self.formula_ = found.form.formula
 
-    def _solve(self, statement: Statement, sample: Sample, seed: int) -> Calibration | GroupFits:
-        if self.by is None:
-            return calibrate(statement.form, sample, seed, statement.conventional)
+    def _fit_by(self, by: str, statement: Statement, table: pd.DataFrame, y: pd.Series) -> None:
+        if by not in table:
+            raise unknown("column", by, table.columns)
         if statement.form.held.all():
             raise DataError(
                 "by= needs a constant to fit for each group, and the law has none left."
             )
-        pooled = calibrate(statement.form, thinned(sample, seed), seed, statement.conventional)
-        if pooled.interrupted:
-            raise KeyboardInterrupt
-        fits = fit_groups(pooled.form, sample, seed, self.n_jobs)
-        usual = np.isin(pooled.form.names, statement.conventional) & ~fits.form.held
-        if fits.determined.all() or not usual.any():
-            return fits
-        plainer = pooled.form.holding(usual, statement.form.values)
-        again = fit_groups(plainer, sample, seed, self.n_jobs)
-        return again if again.determined.sum() > fits.determined.sum() else fits
+        codes, levels = pd.factorize(as_labels(table[by]), sort=True)
+        solve = partial(
+            calibrate_groups,
+            statement.form,
+            conventional=statement.conventional,
+            n_jobs=self.n_jobs,
+        )
+        fits = self._under_best_loss(solve, table[statement.inputs], y, codes)
+        self.result_, self.loss_ = fits, fits.sample.loss
+        self.levels_ = np.asarray(levels)[np.unique(codes[usable(y, self.loss_)])]
+        self.formula_ = fits.formula(by, self.levels_, fits.determined)
+
+    def _under_best_loss(
+        self, solve: Callable[[Sample, int], _Result], X: pd.DataFrame, y: pd.Series, sites: Any
+    ) -> _Result:
+        seed = int(np.random.default_rng(self.random_state).integers(2**31))
+        plain = Sample.of(X, y, sites, "huber" if self.loss == "huber" else "squared")
+        if self.loss == "log" or (self.loss == "auto" and may_log(y)):
+            logged = solve(replace(plain.subset(usable(plain.target, "log")), loss="log"), seed)
+            if self.loss == "log" or _likelier_in_logs(logged):
+                return logged
+        return solve(plain, seed)
 
 
 def _likelier_in_logs(logged: Calibration | GroupFits) -> bool:
@@ -182,14 +178,14 @@ def _likelier_in_logs(logged: Calibration | GroupFits) -> bool:
     plain = replace(logged.sample, loss="squared")
     if isinstance(logged, GroupFits):
         fitted = np.isfinite(logged.costs)
+        # Groups that cannot be logged would be skipped, which is too dear if they are many.
         if fitted.mean() < 0.9:
             return False
         in_logs, in_units = logged.costs[fitted].sum(), refit(logged, plain).costs[fitted].sum()
     elif logged.interrupted:
         return True
     else:
-        free = logged.form.free()
-        in_logs, (in_units,) = logged.cost, free.descend(plain, free.values[None], 200)[1]
+        in_logs, in_units = logged.cost, descended(logged.form, plain).cost
     # The geometric mean makes the two sums of squares comparable, as in Box and Cox's method.
     return bool(in_logs * np.exp(2 * logged.sample.response.mean()) < in_units)
 

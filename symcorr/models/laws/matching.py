@@ -8,7 +8,8 @@ import numpy as np
 from symcorr.corrosion.laws import LAWS, Law
 from symcorr.errors import DataError
 from symcorr.expression.tree import Constant, Node, columns_of, evaluate, walk
-from symcorr.models.laws.binding import RATES, Binding, for_target, in_target_unit
+from symcorr.models.laws.binding import RATES, Binding, for_target
+from symcorr.models.laws.conversions import in_target_unit
 from symcorr.search.calibration.form import with_numbers
 from symcorr.table.columns import Column
 
@@ -34,25 +35,35 @@ def matching_laws(inputs: Mapping[str, Column], target: Column) -> list[KnownLaw
     those that are conventions are plain numbers. Of one law's versions for several metals, the
     one nearest the target in size is given.
     """
-    ends = {name: np.array([column.low, column.high]) for name, column in inputs.items()}
-    middles = {name: pair.mean() for name, pair in ends.items()}
-    versions: dict[str, list[tuple[float, KnownLaw]]] = {}
+    versions: dict[str, list[KnownLaw]] = {}
     for law in LAWS.values():
-        if not law.constants or not _suits(law, target):
-            continue
-        try:
-            binding = Binding(for_target(law, target), inputs, ends, {})
-            formula = in_target_unit(binding.over_columns(law.tree), law, target)[0]
-        except DataError:
-            continue
-        if 2 * len(columns_of(formula)) < len(columns_of(law.tree)):
-            continue
-        with np.errstate(all="ignore"):
-            misfit = abs(np.log(2 * evaluate(formula, middles) / (target.low + target.high)))
-        conventions = {name: law.constants[name] for name in law.conventional}
-        known = KnownLaw(law.name, with_numbers(formula, conventions))
-        versions.setdefault(law.formula, []).append((np.nan_to_num(misfit, nan=np.inf), known))
-    return [min(found, key=lambda pair: pair[0])[1] for found in versions.values()]
+        if law.constants and _suits(law, target) and (known := _bound(law, inputs, target)):
+            versions.setdefault(law.formula, []).append(known)
+    middles = {name: (column.low + column.high) / 2 for name, column in inputs.items()}
+    return [
+        min(found, key=lambda known: _misfit(known.formula, middles, target))
+        for found in versions.values()
+    ]
+
+
+def _bound(law: Law, inputs: Mapping[str, Column], target: Column) -> KnownLaw | None:
+    """The law over these columns, if their units are clear and they give half of its inputs."""
+    ends = {name: [column.low, column.high] for name, column in inputs.items()}
+    try:
+        formula = Binding(for_target(law, target), inputs, ends, {}).formula
+    except DataError:
+        return None
+    if 2 * len(columns_of(formula)) < len(columns_of(law.tree)):
+        return None
+    conventions = {name: law.constants[name] for name in law.conventional}
+    return KnownLaw(law.name, with_numbers(in_target_unit(formula, law, target)[0], conventions))
+
+
+def _misfit(formula: Node, middles: Mapping[str, float], target: Column) -> float:
+    """How far the formula is from the middle of the target's range, in logs."""
+    with np.errstate(all="ignore"):
+        misfit = abs(np.log(2 * evaluate(formula, middles) / (target.low + target.high)))
+    return float(np.nan_to_num(misfit, nan=np.inf))
 
 
 def _suits(law: Law, target: Column) -> bool:

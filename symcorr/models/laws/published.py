@@ -12,11 +12,11 @@ from scipy.special import ndtri
 
 from symcorr.corrosion.laws import Law, Measure, find_law
 from symcorr.corrosion.quantities import QUANTITIES
-from symcorr.errors import DataError, unknown
-from symcorr.expression.tree import Variable, columns_of, evaluate
+from symcorr.errors import DataError
+from symcorr.expression.tree import columns_of, evaluate
 from symcorr.models.equation import Equation
 from symcorr.models.intervals import check_level
-from symcorr.models.laws.binding import Binding
+from symcorr.models.laws.binding import Binding, chosen_headers, require_symbols
 from symcorr.table.columns import Column, conform, describe
 from symcorr.table.dates import with_exposure_time
 from symcorr.table.frames import with_text_headers
@@ -48,8 +48,8 @@ def published_law(name: str, *, columns: Mapping[str, str] | None = None) -> "Pu
             f"{law.name} is a form, with no constants to quote. "
             f"Fit it to your data: fit_law(data, {law.name!r})."
         )
-    for symbol in (columns or {}).keys() - law.inputs.keys():
-        raise unknown(f"symbol of {law.name}", symbol, law.inputs)
+    headers = chosen_headers(columns)
+    require_symbols(law, headers)
     inputs = {s: each for s, each in law.inputs.items() if s in columns_of(law.tree)}
     return PublishedLaw(
         formula=law.tree,
@@ -60,7 +60,7 @@ def published_law(name: str, *, columns: Mapping[str, str] | None = None) -> "Pu
         notes=(f"Units: {_units(inputs)}.", law.remarks),
         citation=law.source,
         name=law.name,
-        headers=dict(columns or {}),
+        headers=headers,
     )
 
 
@@ -89,10 +89,10 @@ class PublishedLaw(Equation):
     def features(self, data: pd.DataFrame) -> pd.DataFrame:
         """The law's inputs in its own units, from the columns that hold those quantities."""
         binding = self._bind(data)
-        if binding.stand_ins:
+        if binding.assumed:
             warnings.warn(f"{self.name}: {binding.assumed}", stacklevel=4)
-        table = conform(data, binding.used)
-        values = {s: evaluate(binding.over_columns(Variable(s)), table) for s in self.used}
+        table = conform(data, binding.used.values())
+        values = {s: evaluate(binding.sources[s], table) for s in self.used}
         return pd.DataFrame({s: v + np.zeros(len(table)) for s, v in values.items()}, data.index)
 
     def over(self, data: pd.DataFrame) -> Equation:
@@ -101,13 +101,14 @@ class PublishedLaw(Equation):
         Its exports have the conversions written in, and its notes say how each column was read.
         """
         binding = self._bind(data)
+        notes = (binding.read, binding.assumed, _unwatched(self.law, binding), self.law.remarks)
         return Equation(
-            formula=binding.over_columns(self.formula),
+            formula=binding.formula,
             target_column=self.target_column,
-            offered=binding.used,
-            domain=binding.valid_ranges,
+            offered={column.name: column for column in binding.used.values()},
+            domain=binding.ranges,
             loss=self.loss,
-            notes=tuple(filter(None, (binding.read, binding.assumed, self.law.remarks))),
+            notes=tuple(filter(None, notes)),
             citation=self.citation,
         )
 
@@ -138,9 +139,15 @@ class PublishedLaw(Equation):
 
     def _bind(self, data: pd.DataFrame) -> Binding:
         table, _ = with_exposure_time(with_text_headers(data))
-        binding = Binding(self.law, describe(table), table, self.headers)
-        binding.over_columns(self.formula)
-        return binding
+        return Binding(self.law, describe(table), table, self.headers)
+
+
+def _unwatched(law: Law, binding: Binding) -> str:
+    """A sentence on the valid ranges that belong to no one column, if there are any."""
+    worked_out = [symbol for symbol, source in binding.sources.items() if columns_of(source)]
+    measures = {symbol: law.inputs[symbol] for symbol in worked_out if symbol not in binding.used}
+    ranges = [f"{s} {each.span} {each.unit}" for s, each in measures.items() if each.valid]
+    return f"No warning is given outside these valid ranges: {', '.join(ranges)}." * bool(ranges)
 
 
 def _column(name: str, measure: Measure) -> Column:

@@ -46,7 +46,11 @@ class Form:
 
     @property
     def on_bound(self) -> np.ndarray:
-        return ~self.held & ((self.values == self.low) | (self.values == self.high))
+        return ~self.held & self.on_limit(self.values)
+
+    def on_limit(self, values: np.ndarray) -> np.ndarray:
+        """Which of these values, or of these rows of values, are at one of their limits."""
+        return (values == self.low) | (values == self.high)
 
     def at(self, values: np.ndarray) -> Form:
         """The form with other values for the constants that are not held."""

@@ -3,18 +3,26 @@
 Here a sample's sites are the groups.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from math import ceil
 
 import numpy as np
+import pandas as pd
 
-from symcorr.expression.tree import Constant, Node, Variable, map_leaves
+from symcorr.expression.tree import Constant, Lookup, Node, Variable, map_leaves
 from symcorr.parallel import parallel_map
 from symcorr.search.calibration.form import Form
 from symcorr.search.calibration.genetic import Breeder
 from symcorr.search.calibration.single import calibrate, redundant, thinned
 from symcorr.search.sample import Sample
-from symcorr.search.uncertainty import Uncertainty, huber_residuals, uncertainty_by_part
+from symcorr.search.uncertainty import (
+    Uncertainty,
+    huber_residuals,
+    uncertainty,
+    uncertainty_by_part,
+)
 
 # Up to so many groups, each has a whole evolution of its own. More go in chunks.
 _FEW, _CHUNK = 24, 1000
@@ -47,6 +55,7 @@ class GroupFits:
         """Each row's residual, and its derivatives by the constants of its own group."""
         free = self.form.free()
         # Each constant becomes a column of its groups' values, plus a nudge to differentiate by.
+        # The prefix keeps those columns' names from any that the sample has.
         prefix = "#" * max(map(len, self.sample.columns), default=0)
         columns = {prefix + n: v for n, v in zip(free.names, self.values.T, strict=True)}
         columns = {name: values[self.sample.sites] for name, values in columns.items()}
@@ -79,8 +88,69 @@ class GroupFits:
         """Whether each group's rows settle all of its constants."""
         return np.isfinite(self.costs) & ~self.uncertainty.inseparable.any(axis=1)
 
+    @property
+    def on_bound(self) -> np.ndarray:
+        """Which of the `values` are at one of their limits."""
+        return self.form.free().on_limit(self.values)
 
-def fit_groups(pooled: Form, sample: Sample, seed: int, n_jobs: int | None) -> GroupFits:
+    def formula(self, by: str, levels: np.ndarray, wanted: np.ndarray) -> Node:
+        """The formula that looks its constants up in a column, for the groups that a mask picks.
+
+        ``levels`` holds every group's label in that column.
+        """
+        labels, values = tuple(levels[wanted]), self.values[wanted].T.tolist()
+        lookups: dict[str, Node] = {
+            name: Lookup(by, labels, tuple(own), name)
+            for name, own in zip(self.form.free().names, values, strict=True)
+        }
+        return map_leaves(
+            self.form.formula,
+            lambda leaf: lookups.get(leaf.name, leaf) if isinstance(leaf, Constant) else leaf,
+        )
+
+    def errors(self, sites: np.ndarray) -> Uncertainty:
+        """The errors that each group would have if fitted alone, given each row's site.
+
+        They are the classical ones, unless it has several sites of several rows, or a value
+        on a bound.
+        """
+        errors, free = Uncertainty(*map(np.copy, self.uncertainty)), self.form.free()
+        distinct = pd.Series(sites).groupby(self.sample.sites).nunique().to_numpy()
+        clustered, on_bound = (distinct > 1) & (distinct < self.sample.counts), self.on_bound
+        for group in np.flatnonzero(self.determined & (clustered | on_bound.any(axis=1))):
+            formula, alone = free.at(self.values[group]).formula, self._alone(group, sites)
+            errors.stderr[group], errors.dof[group], _ = uncertainty(
+                formula, alone, on_bound[group]
+            )
+        return errors
+
+    def _alone(self, group: int, sites: np.ndarray) -> Sample:
+        whole = self.sample
+        rows = slice(whole.starts[group], whole.starts[group] + whole.counts[group])
+        columns = {name: column[rows] for name, column in whole.columns.items()}
+        alone = Sample.of(columns, whole.target[rows], sites[rows], whole.loss)
+        return replace(alone, huber=whole.huber)
+
+
+def calibrate_groups(
+    form: Form, sample: Sample, seed: int, conventional: Sequence[str] = (), n_jobs: int | None = 1
+) -> GroupFits:
+    """Find every group's constants.
+
+    The ``conventional`` ones are held at their starting values if more groups can then be fitted.
+    """
+    pooled = calibrate(form, thinned(sample, seed), seed, conventional)
+    if pooled.interrupted:
+        raise KeyboardInterrupt
+    fits = _fit_groups(pooled.form, sample, seed, n_jobs)
+    usual = np.isin(form.names, conventional) & ~fits.form.held
+    if fits.determined.all() or not usual.any():
+        return fits
+    plainer = _fit_groups(pooled.form.holding(usual, form.values), sample, seed, n_jobs)
+    return plainer if plainer.determined.sum() > fits.determined.sum() else fits
+
+
+def _fit_groups(pooled: Form, sample: Sample, seed: int, n_jobs: int | None) -> GroupFits:
     """Fit every group, starting from a form that is at its fit to all of them.
 
     A constant that no group can separate, such as the effect of a temperature that varies only
@@ -89,7 +159,7 @@ def fit_groups(pooled: Form, sample: Sample, seed: int, n_jobs: int | None) -> G
     form = pooled.holding(_shared(pooled, sample), pooled.values)
     groups = len(sample.counts)
     fit, size = (_evolve_one, 1) if groups <= _FEW else (_fit_chunk, _CHUNK)
-    chunks = [sample.subset(sample.sites // size == n) for n in range(-(-groups // size))]
+    chunks = [sample.subset(sample.sites // size == n) for n in range(ceil(groups / size))]
     results = list(parallel_map(partial(fit, form.free(), seed), chunks, n_jobs))
     fits = GroupFits(form, sample, *map(np.concatenate, zip(*results, strict=True)))
     for _ in range(_HUBER_ROUNDS if sample.loss == "huber" else 0):

@@ -48,7 +48,7 @@ def calibrate(
     if sample.loss == "huber":
         # The target's own spread is so wide a threshold that one wild row can still set the fit.
         sample = replace(sample, huber=sample.huber / 10)
-    best = _descended(form.holding(_idle(form, sample, conventional), form.values), sample)
+    best = descended(form.holding(_idle(form, sample, conventional), form.values), sample)
     try:
         for improved in _search(best, seed):
             best = improved
@@ -100,7 +100,7 @@ def thinned(sample: Sample, seed: int) -> Sample:
 
 def _holding(best: Calibration, which: np.ndarray, values: np.ndarray, seed: int) -> Calibration:
     """The fit with some constants held at these values if it is as good, or else as they are."""
-    trial = _descended(best.form.holding(which, values), best.sample)
+    trial = descended(best.form.holding(which, values), best.sample)
     if not as_good(trial.cost, best.cost, best.sample):
         *_, trial = _search(trial, seed)
     if as_good(trial.cost, best.cost, best.sample):
@@ -114,10 +114,11 @@ def _search(start: Calibration, seed: int) -> Iterator[Calibration]:
     if not form.held.all():
         for values, cost in evolve(form.free(), thinned(start.sample, seed), seed):
             yield Calibration(best := form.at(values), start.sample, cost)
-    yield _descended(best, start.sample)
+    yield descended(best, start.sample)
 
 
-def _descended(form: Form, sample: Sample, steps: int = _STEPS) -> Calibration:
+def descended(form: Form, sample: Sample, steps: int = _STEPS) -> Calibration:
+    """The form at the nearest minimum of the sample's loss."""
     free = form.free()
     (values,), (cost,) = free.descend(sample, free.values[None], steps)
     return Calibration(form.at(values), sample, float(cost))
@@ -129,6 +130,6 @@ def _polished(rough: Calibration) -> Calibration:
     free = inner.free()
     formula, sample = polish(free.formula, rough.sample, (free.low, free.high))
     values = inner.at(values_of(formula)).values
-    polished = _descended(rough.form.at(values[~rough.form.held]), sample, steps=0)
+    polished = descended(rough.form.at(values[~rough.form.held]), sample, steps=0)
     # A last step may cross the edge at which the kernel overflows.
-    return polished if polished.cost < np.inf else _descended(rough.form, sample, steps=0)
+    return polished if polished.cost < np.inf else descended(rough.form, sample, steps=0)

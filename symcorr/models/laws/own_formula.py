@@ -1,0 +1,221 @@
+"""The user's own formula, as text or SymPy: which of its names are columns, and which constants."""
+
+import re
+from collections.abc import Collection, Mapping
+from difflib import get_close_matches
+from itertools import count
+from math import e
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from symcorr.corrosion.laws.law import measure
+from symcorr.corrosion.units import split_header
+from symcorr.errors import DataError, listing, unknown
+from symcorr.expression.parser import MAX_LENGTH, parse
+from symcorr.expression.simplify import factors
+from symcorr.expression.tree import (
+    Call,
+    Constant,
+    Lookup,
+    Node,
+    Number,
+    Variable,
+    columns_of,
+    constants_of,
+    map_leaves,
+    walk,
+)
+from symcorr.models.laws.conversions import in_unit, reading_of, with_sources
+from symcorr.table.columns import Column
+
+# What people add to °C to have kelvin.
+_ICE_POINTS = (273.15, 273.0)
+_GAS_CONSTANT = 8.314
+# Two numbers with no more figures than this may be equal by chance.
+_ROUND_FIGURES = 4
+
+
+class OwnFormula(NamedTuple):
+    """A formula over a table's columns, notes on how it was read, and its conventional names."""
+
+    formula: Node
+    notes: tuple[str, ...]
+    conventional: tuple[str, ...]
+
+
+def read_formula(
+    law: Any,
+    table: pd.DataFrame,
+    inputs: Mapping[str, Column],
+    target: Column,
+    chosen: Mapping[str, str],
+    declared: Collection[str],
+) -> OwnFormula:
+    """Part a formula's names into columns and constants.
+
+    The user has ``chosen`` the columns of some names, and ``declared`` others to be constants.
+    """
+    formula, floats = _parsed(law)
+    found = _columns_for(columns_of(formula), inputs, chosen, declared)
+    names = [symbol for symbol in columns_of(formula) if symbol not in found]
+    unused = [column for column in inputs.values() if column not in found.values()]
+    _refuse_near_misses([name for name in names if name not in declared], unused, target)
+    if not found:
+        raise DataError(
+            f"The formula names none of the columns {listing(map(repr, inputs), most=20)}. "
+            f"Use their headers, or say which is which, as in columns={{'x0': ...}}."
+        )
+    if not names:
+        formula = _freed(formula, floats, {*inputs, target.name})
+    return _over_columns(formula, found, table)
+
+
+def _parsed(law: Any) -> tuple[Node, set[float]]:
+    """The formula, and the numbers that are floats in a SymPy expression."""
+    formula, floats = (_from_text(law), set()) if isinstance(law, str) else _from_sympy(law)
+    if lookup := next((node for node in walk(formula) if isinstance(node, Lookup)), None):
+        raise DataError(
+            "The formula has a constant for each category. Write a plain constant there, "
+            f"and use by={lookup.column!r}."
+        )
+    return formula, floats
+
+
+def _from_text(text: str) -> Node:
+    if "=" in re.sub("`.*?`", "", text[:MAX_LENGTH]):
+        raise DataError("Give only the right-hand side of the law. Choose its left with target=.")
+    return parse(text)
+
+
+def _from_sympy(expression: Any) -> tuple[Node, set[float]]:
+    from sympy import Float
+
+    from symcorr.expression.printing.symbolic import from_sympy
+
+    return from_sympy(expression), set(map(float, expression.atoms(Float)))
+
+
+def _columns_for(
+    symbols: list[str],
+    inputs: Mapping[str, Column],
+    chosen: Mapping[str, str],
+    declared: Collection[str],
+) -> dict[str, Column]:
+    """The column of each symbol that is one: by choice, by header, or by its quantity's symbol."""
+    for symbol, name in chosen.items():
+        if symbol not in symbols:
+            raise unknown("symbol", symbol, symbols)
+        if name not in inputs:
+            raise unknown("column", name, inputs)
+    undecided = [symbol for symbol in symbols if symbol not in chosen and symbol not in declared]
+    found = {symbol: inputs[name] for symbol, name in chosen.items()}
+    found |= {symbol: inputs[symbol] for symbol in undecided if symbol in inputs}
+    for symbol in [symbol for symbol in undecided if symbol not in found]:
+        if column := _column_meant(symbol, [c for c in inputs.values() if c not in found.values()]):
+            found[symbol] = column
+    return {symbol: found[symbol] for symbol in symbols if symbol in found}
+
+
+def _column_meant(symbol: str, free: list[Column]) -> Column | None:
+    options = [column for column in free if split_header(column.name)[0] == symbol]
+    # A single letter is as likely to be a constant, but for these two.
+    if not options and (len(symbol) > 1 or symbol in "tT"):
+        options = [c for c in free if c.quantity and c.quantity.symbol == symbol]
+    if len(options) > 1:
+        raise DataError(
+            f"{symbol} could be any of {listing(repr(c.name) for c in options)}. "
+            f"Choose with columns={{{symbol!r}: {options[0].name!r}}}."
+        )
+    return options[0] if options else None
+
+
+def _refuse_near_misses(names: list[str], unused: list[Column], target: Column) -> None:
+    def folded(text: str) -> str:
+        return re.sub(r"0(?=2)", "o", re.sub(r"[\W_]", "", text.casefold()))
+
+    headers = {folded(split_header(column.name)[0]): column.name for column in unused}
+    for name in names:
+        if name in (target.name, split_header(target.name)[0]):
+            raise DataError(f"{name!r} is the target. Give only the right-hand side of the law.")
+        if near := get_close_matches(folded(name), headers, n=1, cutoff=0.8):
+            raise DataError(
+                f"{name!r} in the formula is not a column, but {headers[near[0]]!r} is. Correct "
+                "it; or if it is a constant, rename it or give it a start= value."
+            )
+
+
+def _freed(formula: Node, floats: set[float], taken: set[str]) -> Node:
+    """The formula with these numbers as constants c1, c2, ..., but for the way to kelvin.
+
+    A long number that recurs is one constant. The halves of ``0.5 * t**0.5`` are two.
+    """
+    fresh = (name for n in count(1) if (name := f"c{n}") not in taken)
+    constants: dict[float, Node] = {}
+
+    def free(leaf: Node) -> Node:
+        if not (isinstance(leaf, Number) and leaf.value in floats - set(_ICE_POINTS)):
+            return leaf
+        if leaf.value not in constants or leaf.value == float(f"{leaf.value:.{_ROUND_FIGURES}g}"):
+            constants[leaf.value] = Constant(leaf.value, next(fresh))
+        return constants[leaf.value]
+
+    return map_leaves(formula, free)
+
+
+def _over_columns(formula: Node, found: Mapping[str, Column], table: pd.DataFrame) -> OwnFormula:
+    """The formula with the columns found for its names, and the other names as constants."""
+    names = [symbol for symbol in columns_of(formula) if symbol not in found]
+    usual = _conventions(formula, found.values())
+    sources: dict[str, Node] = {name: Constant(usual.get(name, 1.0), name) for name in names}
+    readings = {}
+    for symbol, column in found.items():
+        sources[symbol], readings[symbol] = _source(symbol, column, formula, table[column.name])
+    written = with_sources(formula, sources)
+    constants = ", ".join(constant.name for constant in constants_of(written))
+    notes = [
+        f"Inputs of the formula: {', '.join(readings.values())}.",
+        f"Its constants: {constants or 'none, so it is only checked'}.",
+    ]
+    notes += [
+        f"It divides by {symbol}, which is not in kelvin; Arrhenius's law has {symbol} + 273.15."
+        for symbol, column in found.items()
+        if _in_degrees(column) and _divides_by(formula, symbol)
+    ]
+    return OwnFormula(written, tuple(notes), tuple(name for name in names if name in usual))
+
+
+def _conventions(formula: Node, inputs: Collection[Column]) -> dict[str, float]:
+    """What ``e`` under a power, and ``R`` beside a temperature, are held at if inseparable."""
+    is_base = any(base == Variable("e") for base, _ in _operands(formula, "pow"))
+    thermal = any(column.holds("temperature") for column in inputs)
+    return ({"e": e} if is_base else {}) | ({"R": _GAS_CONSTANT} if thermal else {})
+
+
+def _source(symbol: str, column: Column, formula: Node, cells: pd.Series) -> tuple[Node, str]:
+    """A column as it stands, unless the formula adds 273.15 to it and so wants it in °C."""
+    if column.levels:
+        raise DataError(
+            f"Column {column.name!r} holds labels, so it cannot stand in the formula. "
+            f"For constants of its own for each label, use by={column.name!r}."
+        )
+    to_kelvin = [{Variable(symbol), Number(point)} for point in _ICE_POINTS]
+    if column.holds("temperature") and any(set(p) in to_kelvin for p in _operands(formula, "add")):
+        return in_unit(symbol, column, measure("temperature", "°C"), cells)
+    return Variable(column.name), reading_of(symbol, column)
+
+
+def _in_degrees(column: Column) -> bool:
+    """Whether it is a temperature that is not in kelvin."""
+    too_cold = column.unit is None and column.high < _ICE_POINTS[0]
+    return column.holds("temperature") and (column.unit in ("°C", "°F") or too_cold)
+
+
+def _divides_by(formula: Node, symbol: str) -> bool:
+    """Whether the symbol is a divisor, alone or times something."""
+    return any(Variable(symbol) in factors(divisor) for _, divisor in _operands(formula, "div"))
+
+
+def _operands(formula: Node, operator: str) -> list[tuple[Node, ...]]:
+    """The operands of each use of an operator."""
+    return [n.args for n in walk(formula) if isinstance(n, Call) and n.operator == operator]
