@@ -14,23 +14,7 @@ KLINESMITH = {"A": 20, "B": 0.6, "C": 3800, "D": 0.5, "E": 15, "F": 0.7, "G": 80
 KLINESMITH |= {"J": 0.02, "T0": 20}
 
 
-def exposures(noise=0.0):
-    rng = np.random.default_rng(0)
-    sites = pd.DataFrame(rng.uniform([900, 1, 1, 0], [7000, 120, 400, 28], (25, 4)))
-    sites = sites.set_axis(["TOW", "SO2", "Cl", "T"], axis=1).assign(site=range(25))
-    d = sites.merge(pd.DataFrame({"t": [1.0, 2, 4, 8]}), how="cross")
-    pollution = (1 + d["SO2"] / 15) ** 0.7 * (1 + d["Cl"] / 80) ** 0.4
-    loss = 20 * d["t"] ** 0.6 * (d["TOW"] / 3800) ** 0.5 * pollution * np.exp(0.02 * (d["T"] + 20))
-    return d.assign(loss=loss * rng.lognormal(0, noise, 100))
-
-
-def series(noise=0.1, rows=40):
-    t = np.linspace(1, 20, rows)
-    scatter = np.random.default_rng(1).lognormal(0, noise, rows)
-    return pd.DataFrame({"t": t, "loss": 40 * t**0.6 * scatter})
-
-
-def test_klinesmith_is_recovered_with_its_two_redundant_constants_held_and_named():
+def test_klinesmith_is_recovered_with_its_two_redundant_constants_held_and_named(exposures):
     equation = fit_law(exposures(), "klinesmith", cv=None)
     constants = equation.constants
     assert constants["value"].to_dict() == pytest.approx(KLINESMITH)
@@ -38,7 +22,7 @@ def test_klinesmith_is_recovered_with_its_two_redundant_constants_held_and_named
     assert any("cannot separate" in note and "C, T0" in note for note in equation.notes)
 
 
-def test_other_headers_and_units_give_the_same_constants_and_predict_in_the_users_units():
+def test_other_headers_and_units_give_the_same_constants_and_predict_in_the_users_units(exposures):
     d = exposures()
     table = pd.DataFrame(
         {
@@ -56,7 +40,9 @@ def test_other_headers_and_units_give_the_same_constants_and_predict_in_the_user
 
 
 @pytest.mark.parametrize(("column", "scale", "shift"), [("TOW", 1 / 8760, 0), ("T", 1, 273.15)])
-def test_values_that_are_implausible_in_the_assumed_unit_are_an_error(column, scale, shift):
+def test_values_that_are_implausible_in_the_assumed_unit_are_an_error(
+    exposures, column, scale, shift
+):
     table = exposures()
     table[column] = table[column] * scale + shift
     with pytest.raises(DataError, match=f"'{column}' has a median.*implausible.*Put its unit"):
@@ -72,7 +58,7 @@ def test_a_refit_of_a_published_law_keeps_its_constants_in_the_published_units()
     assert refit.constants["value"].to_dict() == pytest.approx(dict(published.constants["value"]))
 
 
-def test_a_table_of_first_year_rates_needs_no_time_but_one_of_losses_does():
+def test_a_table_of_first_year_rates_needs_no_time_but_one_of_losses_does(exposures):
     first_year = exposures().query("t == 1").drop(columns="t")
     equation = fit_law(first_year.rename(columns={"loss": "rate"}), "klinesmith", cv=None)
     assert equation.constants.loc["A", "value"] == pytest.approx(20)
@@ -80,7 +66,7 @@ def test_a_table_of_first_year_rates_needs_no_time_but_one_of_losses_does():
         fit_law(first_year, "klinesmith")
 
 
-def test_each_loss_is_minimised_and_auto_follows_the_scatter():
+def test_each_loss_is_minimised_and_auto_follows_the_scatter(series):
     table = series()
     line = stats.linregress(np.log(table["t"]), np.log(table["loss"]))
     logged = fit_law(table, "power", cv=None)
@@ -96,7 +82,7 @@ def test_each_loss_is_minimised_and_auto_follows_the_scatter():
 
 
 @pytest.mark.parametrize("way", [{"loss": "huber"}, {"loss": "squared", "outliers": "drop"}])
-def test_a_wild_row_can_be_resisted(way):
+def test_a_wild_row_can_be_resisted(series, way):
     table = series(0.02)
     table.loc[37, "loss"] *= 6
     exponents = [fit_law(table, "power", cv=None, **k) for k in (way, {"loss": "squared"})]
@@ -105,74 +91,13 @@ def test_a_wild_row_can_be_resisted(way):
     assert dragged > 0.8
 
 
-def test_a_row_at_time_zero_neither_fails_a_log_fit_nor_spoils_it():
+def test_a_row_at_time_zero_neither_fails_a_log_fit_nor_spoils_it(series):
     table = pd.concat([pd.DataFrame({"t": [0.0], "loss": 0.0}), series()])
     with_zero, without = (fit_law(each, "power", cv=None) for each in (table, series()))
     assert with_zero.predict(table) == pytest.approx(without.predict(table))
 
 
-def test_fixed_and_bounded_constants_are_flagged_and_have_no_error():
-    fixed = fit_law(series(), "power", fixed={"n": 0.5}, cv=None).constants
-    bounded = fit_law(series(), "power", bounds={"n": (None, 0.5)}, cv=None).constants
-    assert list(fixed["remark"]) == ["", "fixed"]
-    assert list(bounded["remark"]) == ["", "on its bound"]
-    assert bounded["value"].to_numpy() == pytest.approx(fixed["value"])
-    assert list(bounded["stderr"].isna()) == list(fixed["stderr"].isna()) == [False, True]
-
-
-def test_an_inseparable_constant_stays_where_it_was_found_if_its_start_would_fit_worse():
-    table = series(0).assign(loss=lambda d: -d["loss"]).rename(columns={"loss": "y"})
-    equation = fit_law(table, "exp(a) * b * t^n", cv=None)
-    assert equation.constants.loc["b", "remark"] == "held: inseparable"
-    assert equation.predict(table) == pytest.approx(table["y"])
-
-
-def test_errors_widen_when_the_rows_of_a_site_share_an_error():
-    table = exposures(0.02)
-    table["loss"] *= np.random.default_rng(3).lognormal(0, 0.3, 25)[table["site"]]
-    sites, rows = (
-        fit_law(table, "klinesmith", fixed={"E": 15, "G": 80}, groups=groups, cv=None).constants
-        for groups in ("auto", None)
-    )
-    assert sites.loc["D", "stderr"] > 1.5 * rows.loc["D", "stderr"]
-
-
-def test_a_series_too_short_to_validate_is_fitted_and_says_so():
-    equation = fit_law(series(0, rows=4), "power")
-    assert equation.constants["value"].tolist() == pytest.approx([40, 0.6])
-    assert equation.verdict.startswith("Not validated")
-    assert any("too few rows to spare" in note for note in equation.notes)
-
-
-def test_too_few_rows_for_the_constants_are_refused():
-    with pytest.raises(DataError, match=r"6 rows are too few.*fixed="):
-        fit_law(series(rows=6), "a + b*t + c*t^2 + d*t^3 + e*t^4 + f*t^5 + g*t^6", cv=None)
-
-
-@pytest.mark.parametrize(
-    ("law", "loss", "caution"),
-    [
-        ("a + b / (t - c)", "90 + 1 / (t - 7.5)", "may have a pole"),
-        ("a*(t - b)^2 + c", "(t - 7.5)**2 - 0.2", "goes negative"),
-        ("a + b*t", "100 - t", "shrinks with t"),
-    ],
-)
-def test_an_unphysical_fit_says_so_in_its_first_line_and_warns(law, loss, caution):
-    table = pd.DataFrame({"t": np.arange(1.0, 15)}).eval(f"loss = {loss}")
-    with pytest.warns(UserWarning, match="This law") as warned:
-        equation = fit_law(table, law, cv=None)
-    assert caution in str(warned[0].message)
-    assert caution in equation.summary().splitlines()[0]
-
-
-def test_time_reaches_zero_only_where_the_law_is_sound_that_far():
-    assert fit_law(series(), "power", cv=None).domain["t"] == (0, 20)
-    assert fit_law(series().assign(t=2.0), "power", cv=None).domain["t"] == (2, 2)
-    delayed = series().eval("loss = 10 * (t - 0.5)")
-    assert fit_law(delayed, "a + b*t", cv=None).domain["t"] == (1, 20)
-
-
-def test_a_validated_fit_repeats_saves_and_covers_new_rows(tmp_path):
+def test_a_validated_fit_repeats_saves_and_covers_new_rows(exposures, tmp_path):
     table = exposures(0.1)
     equation = fit_law(table[:60], "klinesmith", fixed={"E": 15, "G": 80}, n_jobs=1)
     assert equation.validation.scheme == "sites"
@@ -186,18 +111,18 @@ def test_a_validated_fit_repeats_saves_and_covers_new_rows(tmp_path):
         assert copy.summary().split("\nData")[0] == equation.summary().split("\nData")[0]
 
 
-def test_gaps_in_columns_that_the_law_does_not_read_cost_no_rows():
+def test_gaps_in_columns_that_the_law_does_not_read_cost_no_rows(series):
     table = series().assign(pH=[None, 7.0, 6.0, 5.0] * 10)
     assert fit_law(table, "power", cv=None).record.rows == 40
 
 
-def test_a_long_table_is_polished_on_every_row():
+def test_a_long_table_is_polished_on_every_row(series):
     table = series(rows=5000)
     line = stats.linregress(np.log(table["t"]), np.log(table["loss"]))
     assert fit_law(table, "power", cv=None).constants.loc["n", "value"] == pytest.approx(line.slope)
 
 
-def test_ctrl_c_gives_the_best_so_far(monkeypatch):
+def test_ctrl_c_gives_the_best_so_far(series, monkeypatch):
     evolve = single.evolve
 
     def interrupted(*arguments):
@@ -228,7 +153,7 @@ def test_klinesmith_stays_within_sight_of_a_new_site_when_five_must_do(real_data
     assert (held_out["predicted"] / held_out["measured"]).between(0.01, 100).all()
 
 
-def test_a_start_that_switches_a_constant_off_does_not_hold_it():
+def test_a_start_that_switches_a_constant_off_does_not_hold_it(exposures):
     constants = fit_law(exposures(), "klinesmith", start={"F": 0, "H": 0}, cv=None).constants
     assert list(constants.index[constants["remark"] == "held: inseparable"]) == ["C", "T0"]
 

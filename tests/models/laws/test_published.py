@@ -139,3 +139,17 @@ def test_every_law_exports_what_it_predicts_and_reads_its_own_inputs(name):
     exec(law.python(), code)
     assert code["predict"](table) == pytest.approx(law.predict(table), rel=1e-12)
     assert LAWS[name].source[:20] in law.summary()
+
+
+def test_over_a_table_it_names_the_ranges_that_no_column_can_be_checked_against():
+    line = pd.DataFrame({"T": [60], "pCO2": 2, "P": 50, "pH": 5, "S": 19})
+    notes = published_law("norsok_m506").over(line).notes
+    assert "No warning is given outside these valid ranges: fCO2 0.1 to 10 bar." in notes
+    assert "No warning" not in " ".join(STEEL.over(SITES).notes)
+
+
+def test_columns_are_headers_by_symbol():
+    law = published_law("iso9223_steel", columns={"SO2": 0})
+    assert law.predict(SITES.rename(columns={"SO2": 0})) == pytest.approx(RATES, rel=1e-4)
+    with pytest.raises(DataError, match="columns= must be a dictionary"):
+        published_law("iso9223_steel", columns=["SO2"])

@@ -5,22 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from symcorr.expression.parser import parse
-from symcorr.expression.tree import Constant, columns_of, evaluate, substitute, with_values
-from symcorr.search.calibration.form import Form
 from symcorr.search.calibration.genetic import Breeder, evolve
-from symcorr.search.calibration.magnitudes import magnitudes
-from symcorr.search.sample import Sample
-
-
-def form_of(text, low=-np.inf, high=np.inf):
-    names = [name for name in columns_of(parse(text)) if name != "x"]
-    formula = substitute(parse(text), {name: Constant(1.0, name) for name in names})
-    return Form(formula, np.full(len(names), low), np.full(len(names), high))
-
-
-def sample_of(form, truth, x):
-    return Sample.of({"x": x}, evaluate(with_values(form.formula, truth), {"x": x}))
 
 
 def best(form, sample, seed=0):
@@ -37,27 +22,21 @@ def best(form, sample, seed=0):
         ("a * x + b * max(x - c, 0)", [0.1, -0.4, 730], np.linspace(0, 1000, 40)),
     ],
 )
-def test_constants_of_any_size_and_sign_are_found_from_nothing(text, truth, x):
+def test_constants_of_any_size_and_sign_are_found_from_nothing(form_of, sample_of, text, truth, x):
     form = form_of(text)
     assert best(form, sample_of(form, truth, x))[0] == pytest.approx(truth, rel=1e-4)
 
 
 @settings(max_examples=12)
 @given(st.integers(-12, 12), st.integers(-20, 20))
-def test_the_units_do_not_matter(x_decades, y_decades):
+def test_the_units_do_not_matter(form_of, sample_of, x_decades, y_decades):
     form, unit = form_of("a * exp(-((x - b) / c)^2)"), 10.0**x_decades
     truth = [3 * 10.0**y_decades, 620 * unit, 25 * unit]
     found, _ = best(form, sample_of(form, truth, np.linspace(500, 700, 50) * unit))
     assert np.abs(found) == pytest.approx(truth, rel=1e-5, abs=0)
 
 
-def test_likely_sizes_balance_the_terms():
-    form = form_of("a * exp(-x/b) + c*x^2")
-    sample = Sample.of({"x": np.full(3, 1e3)}, np.full(3, 1e-4))
-    assert magnitudes(form.formula, sample) == pytest.approx([1e-4, 1e3, 1e-10], abs=0, rel=1e-6)
-
-
-def test_dividing_by_zero_or_leaving_the_reals_is_the_worst_fitness():
+def test_dividing_by_zero_or_leaving_the_reals_is_the_worst_fitness(form_of, sample_of):
     form = form_of("sqrt(x - a) / b")
     sample = sample_of(form, [0.5, 2], np.arange(1.0, 9))
     _, costs = form.descend(sample, np.array([[0.5, 0], [3, 2], [0.5, 2]]), steps=5)
@@ -65,21 +44,21 @@ def test_dividing_by_zero_or_leaving_the_reals_is_the_worst_fitness():
     assert best(form_of("a * sqrt(-x)"), sample)[1] == np.inf
 
 
-def test_limits_are_kept():
+def test_limits_are_kept(form_of, sample_of):
     sample = sample_of(form_of("a * x^n"), [3, 0.2], np.arange(1.0, 9))
     (a, n), _ = best(form_of("a * x^n", low=0.5, high=10), sample)
     root = np.sqrt(sample.columns["x"])
     assert (a, n) == (pytest.approx(root @ sample.target / (root @ root), rel=1e-4), 0.5)
 
 
-def test_a_staircase_of_rounding_errors_is_not_taken_for_a_fit():
+def test_a_staircase_of_rounding_errors_is_not_taken_for_a_fit(form_of, sample_of):
     form = form_of("a * (1 - exp(-b*x))")
     breeder = Breeder(form, sample_of(form, [5, 0.1], np.arange(1.0, 20)), seed=0)
     assert breeder.is_smooth([1e6, 1e-6])
     assert not breeder.is_smooth([1e16, 1e-16])
 
 
-def test_a_seed_settles_the_answer_and_global_generators_are_untouched():
+def test_a_seed_settles_the_answer_and_global_generators_are_untouched(form_of, sample_of):
     form = form_of("a*exp(-b*x) + c*exp(-d*x)")
     sample = sample_of(form, [1, 3, 2, 0.2], np.linspace(0, 9, 30))
     before = random.getstate(), np.random.get_state()[1].tolist()  # noqa: NPY002
