@@ -88,6 +88,24 @@ def test_outliers_leave_training_but_still_count_in_the_error(table):
     assert result.validation.rmse > 2 * 0.25
 
 
+def test_a_dropped_row_does_not_widen_the_valid_range(table):
+    table.loc[7, ["a", "rate"]] = 3.5, 1e-3
+    fields = run(table, outliers="drop", loss="log", cv=None).fields("fit_law")
+    assert fields["outliers"] == (7,)
+    assert fields["domain"]["a"][1] == table["a"].drop(7).max()
+
+
+def test_every_fit_is_told_the_sites_of_its_own_rows(table):
+    class Witness(Plane):
+        def fit(self, X, y, groups=None):
+            sites = table["site"][X.index]
+            assert pd.factorize(groups)[0].tolist() == pd.factorize(sites)[0].tolist()
+            return super().fit(X, y)
+
+    table.loc[7, "rate"] *= 100
+    assert run(table, Witness(), outliers="drop", cv=2).validation.folds == 2
+
+
 def test_an_exact_law_has_no_outliers(table):
     result = run(table.assign(rate=np.exp(table["a"])), outliers="drop")
     assert result.kept.all()

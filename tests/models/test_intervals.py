@@ -45,6 +45,13 @@ def test_an_upper_bound_needs_a_level_above_a_half():
         Errors.of(np.ones(3), np.arange(3)).upper(0.05)
 
 
+def test_a_long_lower_tail_does_not_pull_the_upper_bound_inside_the_interval():
+    errors = np.log(2) - np.random.default_rng(0).exponential(size=4000)
+    spread = Errors.of(errors, np.arange(4000))
+    assert spread.upper(0.95) == pytest.approx(spread.width(0.9))
+    assert spread.upper(0.95) > errors.max()
+
+
 def test_the_upper_bound_follows_a_skewed_tail():
     errors = np.random.default_rng(0).exponential(size=4000) - np.log(2)
     spread = Errors.of(errors, np.arange(4000))

@@ -61,6 +61,12 @@ def test_a_copy_predicts_the_same(checked, coupons, duplicate):
     assert duplicate(checked).predict_interval(coupons).equals(checked.predict_interval(coupons))
 
 
+def test_a_rate_that_was_measured_below_zero_may_have_a_negative_limit(validated, coupons):
+    wide = validated(coupons["rate"], coupons["truth"] + 10, "squared")
+    signed = replace(wide, target_column=replace(wide.target_column, low=-0.1))
+    assert signed.predict_interval(coupons)["lower"].min() < 0
+
+
 def test_a_rate_predicted_below_zero_keeps_the_whole_margin_above_it(validated, coupons):
     wide = validated(coupons["rate"], coupons["truth"] + 10, "squared")
     negative = replace(wide, formula=Constant(-100.0), stderr=None)
