@@ -32,7 +32,7 @@ def server(tmp_path, monkeypatch):
         threading.Thread(target=host.serve_forever, args=(0.01,)).start()
         monkeypatch.delenv("SYMCORR_DATA", raising=False)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(datasets, "_HOST", f"http://127.0.0.1:{host.server_port}")
+        monkeypatch.setattr(datasets.originals, "_HOST", f"http://127.0.0.1:{host.server_port}")
         monkeypatch.setattr(pooch, "os_cache", lambda name: tmp_path / name)
         yield folder, requests
         host.shutdown()

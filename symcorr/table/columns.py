@@ -11,11 +11,10 @@ from symcorr.corrosion.names import words
 from symcorr.corrosion.quantities import Quantity
 from symcorr.corrosion.units import conversion, split_header
 from symcorr.errors import DataError, listing
-from symcorr.table.dates import with_exposure_time
+from symcorr.table.dates import is_dates, with_exposure_time
 from symcorr.table.frames import (
     as_labels,
     as_numbers,
-    is_dates,
     require_distinct,
     require_numbers,
     rows,
@@ -85,13 +84,13 @@ def _describe(values: pd.Series, quantity: Quantity | None, unit: str | None) ->
         return Column(name)
     if pd.api.types.is_timedelta64_dtype(values):
         unit = "y"
-    if not is_category(values, quantity, unit):
+    if not _is_category(values, quantity, unit):
         return Column(name, quantity, unit).over(values)
     nominal = quantity is not None and quantity.name in NOMINAL
     return Column(name, quantity if nominal else None, None, levels_of(values))
 
 
-def is_category(values: pd.Series, quantity: Quantity | None, unit: str | None) -> bool:
+def _is_category(values: pd.Series, quantity: Quantity | None, unit: str | None) -> bool:
     """Whether a column's cells are names. A few words among numbers do not make them so."""
     if isinstance(values.dtype, pd.CategoricalDtype) or names_place(str(values.name)):
         return True

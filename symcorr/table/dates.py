@@ -6,11 +6,19 @@ import pandas as pd
 
 from symcorr.corrosion.names import words
 from symcorr.errors import DataError
-from symcorr.table.frames import is_dates, rows
+from symcorr.table.frames import rows
 from symcorr.table.recognition import recognise
 
-EXPOSURE_TIME = "exposure_time (y)"
+_EXPOSURE_TIME = "exposure_time (y)"
 
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    r"(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d\d){1,2}"
+    rf"|(?:\d\d?[- ])?{_MONTH}(?: \d\d?,?)?[- ]\d{{2,4}})(?:[ T]\d\d?:\d\d.*)?",
+    re.IGNORECASE,
+)
+# The days that spreadsheets count for 1927 to 2119.
+_SERIAL_DAYS = (10_000, 80_000)
 _START = re.compile(
     r"start|begin|install|expos|deploy|immers|commission|laid|buri|insert|placed|\b(in|from)\b|投"
 )
@@ -19,6 +27,17 @@ _END = re.compile(
     r"|\b(out|to)\b|取"
 )
 _NUMERIC = r"^(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b"
+
+
+def is_dates(values: pd.Series) -> bool:
+    """Whether a column holds dates: as such, as text, or as a spreadsheet's count of days."""
+    kind = pd.api.types.infer_dtype(values)
+    if kind == "string":
+        given = values.dropna()
+        return not given.empty and all(_DATE.fullmatch(cell.strip()) for cell in given.to_numpy())
+    if kind in ("integer", "floating") and "date" in words(str(values.name)):
+        return bool(values.dropna().between(*_SERIAL_DAYS).all())
+    return kind in ("datetime64", "datetime", "date", "period")
 
 
 def with_exposure_time(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
@@ -36,8 +55,8 @@ def with_exposure_time(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
             f"{ends[0]!r} is earlier than {starts[0]!r} in {rows(frame.index[backwards])}. "
             "Correct those dates."
         )
-    note = f"{EXPOSURE_TIME!r} is the time from {starts[0]!r} to {ends[0]!r}."
-    return frame.assign(**{EXPOSURE_TIME: years.to_numpy()}), [note]
+    note = f"{_EXPOSURE_TIME!r} is the time from {starts[0]!r} to {ends[0]!r}."
+    return frame.assign(**{_EXPOSURE_TIME: years.to_numpy()}), [note]
 
 
 def _parsed(*columns: pd.Series) -> list[pd.Series]:

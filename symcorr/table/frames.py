@@ -1,27 +1,17 @@
 """Any DataFrame, made regular: text headers, and cells as numbers or as labels."""
 
-import re
 import unicodedata
 from collections.abc import Hashable, Iterable
 
 import numpy as np
 import pandas as pd
 
-from symcorr.corrosion.names import words
 from symcorr.corrosion.quantities import Quantity
 from symcorr.errors import DataError, listing
 
 #: The name of an index that holds a file's own row numbers.
 FILE_ROW = "row"
 
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DATE = re.compile(
-    r"(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d\d){1,2}"
-    rf"|(?:\d\d?[- ])?{_MONTH}(?: \d\d?,?)?[- ]\d{{2,4}})(?:[ T]\d\d?:\d\d.*)?",
-    re.IGNORECASE,
-)
-# The days that spreadsheets count for 1927 to 2119.
-_SERIAL_DAYS = (10_000, 80_000)
 _FILLERS, _FAR_ABOVE_FILLERS = (-999, -999.9, -999.25, -9999, -99999), -100
 
 
@@ -84,17 +74,6 @@ def as_label(value: object) -> str:
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
     return str(value).strip()
-
-
-def is_dates(values: pd.Series) -> bool:
-    """Whether a column holds dates: as such, as text, or as a spreadsheet's count of days."""
-    kind = pd.api.types.infer_dtype(values)
-    if kind == "string":
-        given = values.dropna()
-        return not given.empty and all(_DATE.fullmatch(cell.strip()) for cell in given.to_numpy())
-    if kind in ("integer", "floating") and "date" in words(str(values.name)):
-        return bool(values.dropna().between(*_SERIAL_DAYS).all())
-    return kind in ("datetime64", "datetime", "date", "period")
 
 
 def as_numbers(values: pd.Series) -> pd.Series:

@@ -4,18 +4,21 @@ import hashlib
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from symcorr.errors import DataError, listing, unknown
 from symcorr.files import PathLike
-from symcorr.table.cells import filled_down, interpret, replaced
 from symcorr.table.dates import with_exposure_time
 from symcorr.table.frames import with_text_headers
-from symcorr.table.layout import Found, SeveralTables, find_table
 from symcorr.table.origin import Source, record
-from symcorr.table.sheets import Sheet, open_sheets
+from symcorr.table.parsing import limits
+from symcorr.table.parsing.blocks import SeveralTables
+from symcorr.table.parsing.cells import interpret
+from symcorr.table.parsing.layout import Found, find_table
+from symcorr.table.parsing.repairs import filled_down, replaced
+from symcorr.table.parsing.sheets import Sheet, open_sheets
 
 
 def read_table(
@@ -69,8 +72,9 @@ def read_numbered(path: PathLike, **options: Any) -> pd.DataFrame:
         what = "is a folder, not a file" if path.is_dir() else "does not exist"
         raise DataError(f"Cannot read {path}: it {what}. Check the name.")
     try:
-        frame, notes = _read(path, **options)
-        digest = hashlib.sha256(path.read_bytes()).hexdigest()
+        limits.check_size(path.stat().st_size)
+        raw = path.read_bytes()
+        frame, notes = _parse(raw, _Options(**options))
     except DataError as error:
         raise DataError(f"Cannot read {path.name}: {error}") from error.__cause__
     except OSError as error:
@@ -79,7 +83,7 @@ def read_numbered(path: PathLike, **options: Any) -> pd.DataFrame:
         ) from error
     chosen = "".join(f", {name}={value!r}" for name, value in options.items() if value is not None)
     code = f"symcorr.read_table({path.name!r}{chosen})" if chosen else repr(path.name)
-    record(frame, Source(path.name, digest, code), notes)
+    record(frame, Source(path.name, hashlib.sha256(raw).hexdigest(), code), notes)
     return frame
 
 
@@ -88,26 +92,29 @@ def as_frame(data: pd.DataFrame | PathLike) -> pd.DataFrame:
     return read_numbered(data) if isinstance(data, str | os.PathLike) else with_text_headers(data)
 
 
-def _read(
-    path: Path,
-    sheet: str | int | None = None,
-    cells: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    replace: Mapping[str, object] | None = None,
-) -> tuple[pd.DataFrame, list[str]]:
-    if decimal not in (None, ".", ","):
-        raise DataError(f"decimal= must be '.' or ',', not {decimal!r}.")
-    sheets = open_sheets(path, encoding)
-    name, grid, found = _first_table(sheets, _candidates(list(sheets), sheet), cells)
+class _Options(NamedTuple):
+    """The options of `read_table`."""
+
+    sheet: str | int | None = None
+    cells: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    replace: Mapping[str, object] | None = None
+
+
+def _parse(raw: bytes, options: _Options) -> tuple[pd.DataFrame, list[str]]:
+    if options.decimal not in (None, ".", ","):
+        raise DataError(f"decimal= must be '.' or ',', not {options.decimal!r}.")
+    sheets = open_sheets(raw, options.encoding)
+    name, sheet, found = _first_table(sheets, options)
     if found.cells.empty:
         raise DataError("the table has a header but no rows. Check that it was saved in full.")
-    typed, repairs = replaced(found.cells, replace or {})
-    typed, blocks = filled_down(typed)
-    frame, readings = interpret(typed, decimal, grid.separator == ",")
+    cells, repairs = replaced(found.cells, options.replace or {})
+    cells, dittos = filled_down(cells)
+    frame, readings = interpret(cells, options.decimal, sheet.separator == ",")
     frame, derived = with_exposure_time(frame)
-    chosen = [f"Read the sheet {name!r}.{_others(list(sheets), name)}"] * (len(sheets) > 1)
-    return frame, chosen + found.notes + repairs + blocks + readings + derived
+    chosen = [f"Read the sheet {name!r}.{_others(list(sheets), name)}"] if len(sheets) > 1 else []
+    return frame, [*chosen, *found.notes, *repairs, *dittos, *readings, *derived]
 
 
 def _candidates(names: list[str], sheet: str | int | None) -> list[str]:
@@ -121,21 +128,21 @@ def _candidates(names: list[str], sheet: str | int | None) -> list[str]:
 
 
 def _first_table(
-    sheets: dict[str, Callable[[], Sheet]], names: list[str], cells: str | None
+    sheets: dict[str, Callable[[], Sheet]], options: _Options
 ) -> tuple[str, Sheet, Found]:
-    """The first substantial table on these sheets, or else the one with the most cells."""
+    """The first substantial table in the file, or else the one with the most cells."""
     slight = []
-    for name in names:
-        grid = sheets[name]()
+    for name in _candidates(list(sheets), options.sheet):
+        sheet = sheets[name]()
         try:
-            found = find_table(grid, cells)
+            found = find_table(sheet, options.cells)
         except SeveralTables as error:
             where = f"on the sheet {name!r} " if name else ""
             raise DataError(f"{where}{error}{_others(list(sheets), name)}") from None
         if found and found.substantial:
-            return name, grid, found
+            return name, sheet, found
         if found:
-            slight.append((name, grid, found))
+            slight.append((name, sheet, found))
     if not slight:
         raise DataError(
             "found no table, with a row of column names above rows of values. "

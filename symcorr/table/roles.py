@@ -12,10 +12,11 @@ from symcorr.corrosion.quantities import ELEMENTS, QUANTITIES
 from symcorr.corrosion.units import split_header
 from symcorr.errors import DataError, listing
 from symcorr.table.columns import Column
-from symcorr.table.frames import as_numbers, is_dates
+from symcorr.table.dates import is_dates
+from symcorr.table.frames import as_numbers
 from symcorr.table.labels import names_label, names_site
 
-MAX_LEVELS = 30
+_MAX_LEVELS = 30
 _ROWS_PER_LEVEL = 3
 _SHARE_OF_ROWS_TO_KEEP = 2 / 3
 
@@ -53,16 +54,16 @@ def reason_to_leave_out(column: Column, values: pd.Series, target: Column) -> st
         return "empty"
     if is_dates(values):
         return "dates; a start and an end date would give the exposure time"
-    if is_label(column):
+    if _is_label(column):
         return "labels, not measurements"
     if _gives_away(column, target):
         return f"would give {target.name!r} away"
-    if len(column.levels) > min(MAX_LEVELS, max(2, len(values) // _ROWS_PER_LEVEL)):
+    if len(column.levels) > min(_MAX_LEVELS, max(2, len(values) // _ROWS_PER_LEVEL)):
         return "text with too many different values"
     return None
 
 
-def is_label(column: Column) -> bool:
+def _is_label(column: Column) -> bool:
     """Whether a column names rows or sites."""
     return bool(column.levels) and (names_site(column.name) or names_label(column.name))
 

@@ -30,7 +30,7 @@ _STEELS = 12
 
 
 def simulate_pitting(rows: int = 100, random_state: int = 0) -> pd.DataFrame:
-    """Simulate immersion tests of pipeline steels in CO2/H2S brine.
+    """SIMULATED immersion tests of pipeline steels in CO2/H2S brine; no evidence about steel.
 
     The log-odds of pitting rise as the in-situ pH falls, and less steeply with chloride, time and
     the steel's Yb/Yc. Neither the pH nor Yb/Yc is a column: a model has to compute them.

@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from symcorr import DataError, read_table
-from symcorr.table import limits
+from symcorr.table.parsing import limits
 from symcorr.table.problem import understand
 
 CLEAN = pd.DataFrame(

@@ -18,8 +18,12 @@ _LOSS = (
 )
 
 
-def simulate_steel() -> pd.DataFrame:
-    """Coupons at invented sites, with log-normal scatter between sites and between coupons."""
+def load_simulated_steel() -> pd.DataFrame:
+    """SIMULATED thickness loss of carbon steel at 24 invented sites, after 1 to 16 years.
+
+    The values follow ISO 9223 and ISO 9224, with 10 % scatter between sites and 5 % between
+    coupons. They are no evidence about steel. The headers give the units.
+    """
     # NumPy promises that this generator's stream never changes, so the table does not either.
     random = np.random.RandomState(0)
     climate = {

@@ -1,11 +1,12 @@
 """The largest tables that are read, and measuring a workbook before it is opened."""
 
+import io
 import re
 import zipfile
 from collections.abc import Iterator
-from pathlib import Path
 
 from symcorr.errors import DataError
+from symcorr.table.parsing.addresses import column_number
 
 MAX_BYTES = 250_000_000
 MAX_ROWS = 1_000_000
@@ -40,28 +41,17 @@ def check_shape(rows: int, columns: int) -> None:
             )
 
 
-def check_archive(path: Path) -> None:
+def check_archive(raw: bytes) -> None:
     """Refuse a zipped workbook that would be too large once opened.
 
     A few bytes can stand for billions of cells, and the reader allocates them all.
     """
-    with zipfile.ZipFile(path) as archive:
+    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
         check_size(sum(member.file_size for member in archive.infolist()))
         for member in archive.infolist():
             extents = _ods_extents if member.filename == "content.xml" else _xlsx_extents
             for rows, columns in extents(archive.read(member)):
                 check_shape(rows, columns)
-
-
-def column_number(letters: str) -> int:
-    """A column's number, from 1, given its letters."""
-    return sum(26**place * (ord(letter) - 64) for place, letter in enumerate(reversed(letters)))
-
-
-def column_letters(number: int) -> str:
-    """A column's letters, given its number from 1."""
-    rest, last = divmod(number - 1, 26)
-    return (column_letters(rest) if rest else "") + chr(65 + last)
 
 
 def _xlsx_extents(xml: bytes) -> Iterator[tuple[int, int]]:

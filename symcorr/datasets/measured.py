@@ -1,67 +1,14 @@
-"""Tables to try symcorr on: two simulated, and five measured by others, who deserve the credit.
+"""Five tables that others measured, each derived from the file that they published."""
 
-A measured table is downloaded once, checked against its hash and cached. If the environment
-variable ``SYMCORR_DATA`` names a folder, the tables are taken from there and nothing is downloaded.
-"""
-
-import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
-from urllib.parse import quote
 
 import pandas as pd
 
-from symcorr.errors import DataError, unknown
+from symcorr.datasets.originals import local_file, original_file
+from symcorr.errors import DataError
 from symcorr.table.reading import read_table
-from symcorr.table.simulated_pitting import simulate_pitting
-from symcorr.table.simulated_steel import simulate_steel
 
-__all__ = [
-    "load_atmospheric_steel",
-    "load_atmospheric_steel_16_years",
-    "load_atmospheric_zinc",
-    "load_pitting_potential",
-    "load_simulated_pitting",
-    "load_simulated_steel",
-    "load_soil_pitting",
-    "original_file",
-]
-
-_HOST = "https://raw.githubusercontent.com"
-
-
-class _Original(NamedTuple):
-    """A file as its owner published it."""
-
-    folder: str
-    name: str
-    sha256: str
-
-
-_SOIL = _Original(
-    "HMesghali/Predictive-Deep-Learning-for-Pitting-Corrosion"
-    "/ff3d1558f725f6191d6d84772fcf8b009830df21",
-    "SewagePipe_Data_Complete.csv",
-    "e6334a1e9b6316e6f69afaf9c220693e59a3e9544acd288ce83f09de0793717a",
-)
-_ATMOSPHERE = _Original(
-    "ChengChen-ai/Carbon-steel-corrosion-prediction_RF_BP"
-    "/45ed1632879a65ba6e437808a8bbc2b116148a3a/data/new_start_data",
-    "new_totall_data1.csv",
-    "1c35c0b88378dd51a4e08a01733f0f7f79281a7117ba91e5c3553f1a9453066c",
-)
-_ALLOYS = _Original(
-    "akshatshaw/Case-Study/b98cb38fa331cf20972800048f8eab51255972dd",
-    "CRA_database_Scientific_Data_Publication_12102020 (1).xlsx",
-    "a28a13da352d2f01c6e5caf99f1aa983655bf3080c82ba829bda08f65140d18e",
-)
-_ORIGINALS = {
-    "soil_pitting": _SOIL,
-    "atmospheric_steel": _ATMOSPHERE,
-    "atmospheric_steel_16_years": _ATMOSPHERE,
-    "pitting_potential": _ALLOYS,
-}
 _STATIONS = {
     "北京": "Beijing",
     "青岛": "Qingdao",
@@ -71,23 +18,6 @@ _STATIONS = {
     "琼海": "Qionghai",
     "万宁": "Wanning",
 }
-
-
-def load_simulated_steel() -> pd.DataFrame:
-    """SIMULATED thickness loss of carbon steel at 24 invented sites, after 1 to 16 years.
-
-    The values follow ISO 9223 and ISO 9224, with 10 % scatter between sites and 5 % between
-    coupons. They are no evidence about steel. The headers give the units.
-    """
-    return simulate_steel()
-
-
-def load_simulated_pitting() -> pd.DataFrame:
-    """100 SIMULATED immersion tests of low-alloy steels, labelled ``pitting`` yes or no.
-
-    They are no evidence about steel. The headers give the units.
-    """
-    return simulate_pitting(rows=100, random_state=0)
 
 
 def load_soil_pitting() -> pd.DataFrame:
@@ -133,7 +63,7 @@ def load_atmospheric_zinc() -> pd.DataFrame:
 
     Measured by Natesan, Venkatachari, Palaniswamy and Rajeswari, Corrosion 64 (2008).
     """
-    path = _local("atmospheric_zinc.csv")
+    path = local_file("atmospheric_zinc.csv")
     if path is None:
         raise DataError(
             "The zinc table was published only in print, so it cannot be downloaded. "
@@ -153,53 +83,12 @@ def load_pitting_potential() -> pd.DataFrame:
     return _load("pitting_potential", _potentials)
 
 
-def original_file(table: str) -> Path:
-    """The untidy file that a measured table comes from, exactly as its owner saved it.
-
-    Parameters
-    ----------
-    table : str
-        A loader's name without ``load_``, such as ``"soil_pitting"``.
-    """
-    if table not in _ORIGINALS:
-        raise unknown("table", table, _ORIGINALS)
-    original = _ORIGINALS[table]
-    if not os.environ.get("SYMCORR_DATA"):
-        return _download(original)
-    if path := _local(f"as_saved/{original.name}"):
-        return path
-    raise DataError(
-        f"The folder in SYMCORR_DATA lacks as_saved/{original.name}, the source of {table}.csv. "
-        "Add it, or unset SYMCORR_DATA to download it."
-    )
-
-
 def _load(table: str, derive: Callable[[Path], pd.DataFrame]) -> pd.DataFrame:
-    if path := _local(f"{table}.csv"):
+    if path := local_file(f"{table}.csv"):
         return read_table(path)
     derived = derive(original_file(table)).reset_index(drop=True)
     derived.attrs = {}
     return derived
-
-
-def _local(name: str) -> Path | None:
-    """A file in the local copy, if there is one and it has the file."""
-    folder = os.environ.get("SYMCORR_DATA")
-    return Path(folder, name) if folder and Path(folder, name).is_file() else None
-
-
-def _download(original: _Original) -> Path:
-    import pooch
-
-    url = f"{_HOST}/{original.folder}/{quote(original.name)}"
-    try:
-        return Path(pooch.retrieve(url, original.sha256, original.name, pooch.os_cache("symcorr")))
-    except (OSError, ValueError) as error:
-        why = "it is not the expected file" if isinstance(error, ValueError) else "the fetch failed"
-        raise DataError(
-            f"Cannot get {url}: {why}. Check the connection, or point SYMCORR_DATA at a folder "
-            f"that holds it as as_saved/{original.name}."
-        ) from error
 
 
 def _soil(path: Path) -> pd.DataFrame:

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
-from functools import cached_property, partial
+from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,8 @@ from symcorr.corrosion.quantities import Quantity
 from symcorr.corrosion.units import canonical, conversion
 from symcorr.errors import DataError, listing
 from symcorr.table.frames import as_label, fillers, rows
-from symcorr.table.labels import is_measured, names_site, names_things
-from symcorr.table.numerals import (
+from symcorr.table.labels import is_measured, names_things
+from symcorr.table.parsing.numerals import (
     Numeral,
     is_gap,
     is_marked_number,
@@ -30,43 +30,6 @@ _NO_RESULT = re.compile(
 )
 _RECURS = 3
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?")
-
-
-def replaced(cells: pd.DataFrame, changes: Mapping[str, object]) -> tuple[pd.DataFrame, list[str]]:
-    """The cells with pieces of their text exchanged, and a note for each exchange."""
-    if not isinstance(changes, Mapping) or not all(isinstance(old, str) and old for old in changes):
-        raise DataError("replace= must map text to what replaces it, as in {'?': '-'}.")
-    notes = []
-    for old, value in changes.items():
-        new = "" if pd.isna(value) else str(value)
-        # Never cut into a number: replacing ">80" leaves ">800" alone.
-        before = r"(?<![\d.,])" * old[0].isdigit()
-        pattern = re.compile(before + re.escape(old) + r"(?![.,]?\d)" * old[-1].isdigit())
-        after = cells.map(partial(_exchanged, pattern, new)).astype(object)
-        notes.append(f"Replaced {old!r} with {new!r} in {_tally((after != cells).sum().sum())}.")
-        cells = after
-    return cells, notes
-
-
-def filled_down(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """The cells with a site repeated down its block, if each is written only on its first row."""
-    notes = []
-    for name in filter(names_site, cells.columns):
-        given = cells[name][cells[name] != ""]
-        heads = given.is_unique and 1 < len(given) <= len(cells) / 2
-        if heads and given.index[0] == cells.index[0]:
-            cells = cells.assign(**{name: given.reindex(cells.index, method="ffill")})
-            blanks = _tally(len(cells) - len(given))
-            notes.append(f"{name!r}, {blanks}: blank, so taken to repeat the cell above.")
-    return cells, notes
-
-
-def _tally(count: int) -> str:
-    return "1 cell" if count == 1 else f"{count:,} cells"
-
-
-def _exchanged(pattern: re.Pattern[str], new: str, cell: str | float) -> str | float:
-    return new.join(pattern.split(cell)).strip() if isinstance(cell, str) else cell
 
 
 def interpret(
@@ -94,6 +57,11 @@ def interpret(
     if len(values) < len(columns):
         raise DataError("two columns have the same name and unit. Rename one.")
     return pd.DataFrame(values, index=cells.index), notes
+
+
+def tally(count: int) -> str:
+    """A count of cells, for a note."""
+    return "1 cell" if count == 1 else f"{count:,} cells"
 
 
 class _Column:
@@ -246,8 +214,8 @@ class _Column:
         return f"{listing((repr(str(cell)[:30]) for cell in cells), most=3)} in {rows(where)}"
 
     def note(self, cells: list, what: str) -> None:
-        tally = _tally(sum(self.counts[cell] for cell in cells))
-        self.notes.append(f"{self.name!r}, {tally}: {what} ({self.show(cells)}).")
+        count = sum(self.counts[cell] for cell in cells)
+        self.notes.append(f"{self.name!r}, {tally(count)}: {what} ({self.show(cells)}).")
 
     def note_where(self, test: Callable[[Numeral], bool], what: str) -> None:
         if cells := [cell for cell, numeral in self.numerals.items() if test(numeral)]:

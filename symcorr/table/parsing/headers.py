@@ -8,12 +8,12 @@ import pandas as pd
 from symcorr.corrosion.names import meanings
 from symcorr.corrosion.units import canonical, split_header
 from symcorr.table.labels import names_things
-from symcorr.table.numerals import is_gap
+from symcorr.table.parsing.numerals import is_gap
 
 _STATISTIC = re.compile(r"(?i)(avg|ave|average|mean|max|min|sd|se|std|value)\b\W*")
 
 
-def unit_in(text: str) -> str | None:
+def _unit_in(text: str) -> str | None:
     """The unit that a cell under a header gives, if it is one."""
     bare = re.sub(r"^[(\[](.*)[)\]]$", r"\1", text)
     known = canonical(split_header(f"x ({bare})")[1] or "")
@@ -28,7 +28,7 @@ def is_familiar(text: str) -> bool:
 def is_units(row: list[str]) -> bool:
     """Whether a row of a header gives units, and not names."""
     given = [text for text in row if not is_gap(text)]
-    return 2 * sum(bool(unit_in(text)) for text in given) > len(given) or not given
+    return 2 * sum(bool(_unit_in(text)) for text in given) > len(given) or not given
 
 
 def combine(rows: list[list[str]]) -> list[str]:
@@ -41,7 +41,7 @@ def combine(rows: list[list[str]]) -> list[str]:
 
 
 def _with_units(names: list[str], units: list[str]) -> list[str]:
-    units = [unit_in(text) or text for text in units]
+    units = [_unit_in(text) or text for text in units]
     return [
         f"{name} ({unit})"
         if name and unit and not is_gap(unit) and unit not in name.split() and name[-1] not in ")]"
@@ -61,8 +61,8 @@ def _stacked(upper: list[str], lower: list[str]) -> list[str]:
         unit = canonical(split_header(own)[1] or "") if 1 < shared[own] < len(upper) else None
         if not text or text == own:
             names.append(own)
-        elif alone and unit_in(text) and text not in ("C", "V"):
-            names.append(f"{own} ({unit_in(text)})")
+        elif alone and _unit_in(text) and text not in ("C", "V"):
+            names.append(f"{own} ({_unit_in(text)})")
         elif group and (repeated[text] > 1 or _STATISTIC.fullmatch(text)):
             name, unit = split_header(group)
             names.append(f"{name} {text} ({unit})" if unit else f"{group} {text}")

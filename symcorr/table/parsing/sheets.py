@@ -1,4 +1,4 @@
-"""A file to sheets of cells. Nothing is interpreted yet: a cell is text, or a workbook's number."""
+"""Bytes to sheets of cells. Nothing is interpreted yet: a cell is text, or a workbook's number."""
 
 import csv
 import io
@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from pathlib import Path
 
 import charset_normalizer
 import numpy as np
@@ -18,11 +17,13 @@ from numpy.typing import NDArray
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
 from symcorr.errors import DataError
-from symcorr.table import limits
+from symcorr.table.parsing import limits
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
 _SEPARATORS = "\t;|,"
 _SAMPLE_LINES = 300
+_SPACED_CELL = re.compile(r'"([^"]*)"|(\S+(?: [(\[]\S+)?)')
 
 
 @dataclass(frozen=True)
@@ -36,30 +37,24 @@ class Sheet:
     separator: str | None = None
 
 
-def open_sheets(path: Path, encoding: str | None) -> dict[str, Callable[[], Sheet]]:
+def open_sheets(raw: bytes, encoding: str | None) -> dict[str, Callable[[], Sheet]]:
     """A reader for each of a file's sheets, by name, hidden ones last. Text has one, unnamed."""
-    limits.check_size(path.stat().st_size)
-    with path.open("rb") as file:
-        magic = file.read(4)
-    if magic not in (_ZIP, _OLD_EXCEL):
-        return {"": lambda: _text_sheet(_decode(path.read_bytes(), encoding))}
-    try:
-        if magic == _ZIP:
-            limits.check_archive(path)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
-    except PasswordError as error:
-        raise DataError("it has a password. Save a copy without one.") from error
-    except (
-        CalamineError,
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        OSError,
-        RuntimeError,
-    ) as error:
-        raise _damaged() from error
+    if not raw.startswith((_ZIP, _OLD_EXCEL)):
+        return {"": lambda: _text_sheet(_decode(raw, encoding))}
+    book = _workbook(raw)
     sheets = sorted(book.sheets_metadata, key=lambda each: each.visible != SheetVisibleEnum.Visible)
     return {each.name: partial(_workbook_sheet, book, each.name) for each in sheets}
+
+
+def _workbook(raw: bytes) -> CalamineWorkbook:
+    try:
+        if raw.startswith(_ZIP):
+            limits.check_archive(raw)
+        return CalamineWorkbook.from_filelike(io.BytesIO(raw))
+    except PasswordError as error:
+        raise DataError("it has a password. Save a copy without one.") from error
+    except _DAMAGE as error:
+        raise _damaged() from error
 
 
 def _damaged() -> DataError:
@@ -136,10 +131,8 @@ def _aligned(lines: Iterable[str]) -> Iterator[list[str]]:
 
 def _spaced(line: str) -> list[str]:
     """The cells of a line that spaces part. A unit in brackets stays with its name."""
-    cell = re.compile(r'"([^"]*)"|(\S+(?: [(\[]\S+)?)')
-    return [
-        each[1] or each[2] or "" for each in islice(cell.finditer(line), limits.MAX_COLUMNS + 1)
-    ]
+    cells = islice(_SPACED_CELL.finditer(line), limits.MAX_COLUMNS + 1)
+    return [cell[1] or cell[2] or "" for cell in cells]
 
 
 def _separator(text: str) -> str:

@@ -1,0 +1,27 @@
+"""Tables to try symcorr on: two simulated, and five measured by others, who deserve the credit.
+
+A measured table is downloaded once, checked against its hash and cached. If the environment
+variable ``SYMCORR_DATA`` names a folder, the tables are taken from there and nothing is downloaded.
+"""
+
+from symcorr.datasets.measured import (
+    load_atmospheric_steel,
+    load_atmospheric_steel_16_years,
+    load_atmospheric_zinc,
+    load_pitting_potential,
+    load_soil_pitting,
+)
+from symcorr.datasets.originals import original_file
+from symcorr.datasets.simulated_steel import load_simulated_steel
+from symcorr.table.simulated_pitting import simulate_pitting as load_simulated_pitting
+
+__all__ = [
+    "load_atmospheric_steel",
+    "load_atmospheric_steel_16_years",
+    "load_atmospheric_zinc",
+    "load_pitting_potential",
+    "load_simulated_pitting",
+    "load_simulated_steel",
+    "load_soil_pitting",
+    "original_file",
+]

@@ -1,0 +1,44 @@
+"""Changes to the cells before they are read: those that the user asks for, and ditto blanks."""
+
+import re
+from collections.abc import Mapping
+from functools import partial
+
+import pandas as pd
+
+from symcorr.errors import DataError
+from symcorr.table.labels import names_site
+from symcorr.table.parsing.cells import tally
+
+
+def replaced(cells: pd.DataFrame, changes: Mapping[str, object]) -> tuple[pd.DataFrame, list[str]]:
+    """The cells with pieces of their text exchanged, and a note for each exchange."""
+    if not isinstance(changes, Mapping) or not all(isinstance(old, str) and old for old in changes):
+        raise DataError("replace= must map text to what replaces it, as in {'?': '-'}.")
+    notes = []
+    for old, value in changes.items():
+        new = "" if pd.isna(value) else str(value)
+        # Never cut into a number: replacing ">80" leaves ">800" alone.
+        before = r"(?<![\d.,])" * old[0].isdigit()
+        pattern = re.compile(before + re.escape(old) + r"(?![.,]?\d)" * old[-1].isdigit())
+        after = cells.map(partial(_exchanged, pattern, new)).astype(object)
+        notes.append(f"Replaced {old!r} with {new!r} in {tally((after != cells).sum().sum())}.")
+        cells = after
+    return cells, notes
+
+
+def _exchanged(pattern: re.Pattern[str], new: str, cell: str | float) -> str | float:
+    return new.join(pattern.split(cell)).strip() if isinstance(cell, str) else cell
+
+
+def filled_down(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The cells with a site repeated down its block, if each is written only on its first row."""
+    notes = []
+    for name in filter(names_site, cells.columns):
+        given = cells[name][cells[name] != ""]
+        heads = given.is_unique and 1 < len(given) <= len(cells) / 2
+        if heads and given.index[0] == cells.index[0]:
+            cells = cells.assign(**{name: given.reindex(cells.index, method="ffill")})
+            blanks = tally(len(cells) - len(given))
+            notes.append(f"{name!r}, {blanks}: blank, so taken to repeat the cell above.")
+    return cells, notes
