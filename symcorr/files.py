@@ -1,6 +1,7 @@
 """Writing files so that a failure never costs the user one."""
 
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,11 +28,16 @@ def check_output(path: PathLike, *inputs: PathLike) -> Path:
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
-    """Give a draft path to write to, which becomes ``path`` only if the block succeeds."""
+    """Give a draft path to write to, which becomes ``path`` only if the block succeeds.
+
+    A file that is replaced keeps its permissions, so a private one stays private.
+    """
     path = check_output(path).resolve()
     draft = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
     try:
         yield draft
+        if path.exists():
+            shutil.copymode(path, draft)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -136,8 +136,10 @@ _CALLED_FOR = {
     for unit in units.split()
 }
 _ELECTRODE = re.compile(
-    r"(?<=V)[\s_,]*[(\[]?(?:vs\.?[\s_]*)?(?:SCE|SHE|NHE|CSE|SSC|Ag/AgCl|Cu/CuSO4)[)\]]??(?=[)\]]?$)"
+    r"(?<=V)\s*\((?:vs\.? ?)?([A-Z]{3})\)$"
+    r"|(?<=V)[\s_,]*[(\[]?(?:vs\.?[\s_]*)?(SCE|SHE|NHE|CSE|SSC|Ag/AgCl|Cu/CuSO4)[)\]]??(?=[)\]]?$)"
 )
+_STATISTIC = re.compile(r"(?i)[(\[{] ?(?:(max)|mean|avg|average)\.? ?[)\]}]$")
 _BRACKETS = re.compile(r"(.+?)([\s_,]*)[(\[{]((?:[^()\[\]]|\([^()]*\))*)[)\]}]")
 _BREAK = re.compile(r"[\s_,/]+(?:in[\s_])?|(?<=[a-z])(?=[A-Z])|(?=[°%])")
 _NOT_A_UNIT = re.compile(r"(?i)[-–]?|mean|avg\.?|average|max\.?|annual|[01]/[01]|y(es)?/no?")
@@ -146,7 +148,10 @@ _LONGEST_HEADER = 200
 
 def canonical(text: str) -> str | None:
     """The standard spelling of a unit, or None if it is not on the list."""
-    return _CASE_MATTERS.get(text.strip()) or _UNITS.get(_key(text))
+    unit = _CASE_MATTERS.get(text.strip()) or _UNITS.get(_key(text))
+    # A key forgets division, but s⁻¹ is not s, and N/m is not nm.
+    simple = unit and unit.lstrip("°").isalpha() and unit != "mpy"
+    return None if simple and re.search("/|[-−]1|⁻¹", text) else unit
 
 
 @lru_cache(maxsize=4096)
@@ -157,9 +162,7 @@ def split_header(header: str) -> tuple[str, str | None]:
     """
     if len(header) > _LONGEST_HEADER:
         return header, None
-    header = header.strip().replace("（", " (").replace("）", ")")
-    header = re.sub(r"(?<=V)\s*\((?:vs\.? ?)?[A-Z]{3}\)$", "", header)
-    header = _ELECTRODE.sub("", header)
+    header = _ELECTRODE.sub("", _narrow(header))
     if match := _BRACKETS.fullmatch(header):
         name, gap, inside = match.groups()
         if _NOT_A_UNIT.fullmatch(inside.strip()):
@@ -175,6 +178,20 @@ def split_header(header: str) -> tuple[str, str | None]:
     if re.fullmatch(r"(?i)years|months?|weeks?|days?|hours?|mpy|mmpy|mdd|[mµu]m/y\w*", header):
         return header, canonical(header)
     return header, None
+
+
+def basis(header: str) -> str | None:
+    """The reference electrode or the statistic that a header gives, which `split_header` drops."""
+    header = _narrow(header)[-_LONGEST_HEADER:]
+    if match := _ELECTRODE.search(header):
+        return match[1] or match[2]
+    match = _STATISTIC.search(header)
+    return match and ("max" if match[1] else "mean")
+
+
+def _narrow(header: str) -> str:
+    """A header without the full-width brackets of Chinese keyboards."""
+    return header.strip().replace("（", " (").replace("）", ")")
 
 
 def units_of(quantity: Quantity) -> dict[str, float]:

@@ -8,8 +8,8 @@ from math import nan
 import pandas as pd
 
 from symcorr.corrosion.names import words
-from symcorr.corrosion.quantities import Quantity
-from symcorr.corrosion.units import conversion, split_header
+from symcorr.corrosion.quantities import QUANTITIES, Quantity
+from symcorr.corrosion.units import basis, conversion, split_header
 from symcorr.errors import DataError, listing
 from symcorr.table.dates import is_dates, with_exposure_time
 from symcorr.table.frames import (
@@ -145,22 +145,26 @@ def _with_near_matches(frame: pd.DataFrame, wanted: list[Column]) -> pd.DataFram
     found = recognise(frame.loc[:, ~frame.columns.duplicated(keep=False)])
     spare = defaultdict(list)
     for header in found.keys() - names:
-        spare[_core(header)].append(header)
+        spare[_core(header)].append(Column(header, *found[header]))
     capitals = all(header == header.upper() for header in found)
     supplied = {}
     for column in wanted:
-        # Case is all that tells T from t, and CR from Cr.
-        near = [
-            header
-            for header in spare[_core(column.name)]
-            if split_header(header)[0] == split_header(column.name)[0]
-            or (column.quantity and found[header][0] == column.quantity)
-            or capitals
-            or len(_core(header)) > 2
-        ]
+        near = [each for each in spare[_core(column.name)] if _stands_for(each, column, capitals)]
         if column.name not in frame.columns and len(near) == 1:
-            supplied[column.name] = _in_unit_of(column, frame[near[0]], found[near[0]][1])
+            supplied[column.name] = _in_unit_of(column, frame[near[0].name], near[0].unit)
     return frame.assign(**{name: each.array for name, each in supplied.items() if each is not None})
+
+
+def _stands_for(given: Column, wanted: Column, all_capitals: bool) -> bool:
+    """Whether two columns whose names have the same letters hold the same thing."""
+    if len({basis(given.name), basis(wanted.name)} - {None}) > 1:
+        return False
+    if split_header(given.name)[0] == split_header(wanted.name)[0] or len(_core(given.name)) > 2:
+        return True
+    # Case is all that tells T from t, and CR from Cr.
+    if given.quantity and wanted.quantity:
+        return given.quantity == wanted.quantity
+    return all_capitals
 
 
 def _core(header: str) -> str:
@@ -169,7 +173,7 @@ def _core(header: str) -> str:
 
 def _in_unit_of(column: Column, values: pd.Series, unit: str | None) -> pd.Series | None:
     """Values in a column's unit, or None where that would be a guess."""
-    if unit == column.unit:
+    if unit == column.unit or pd.api.types.is_timedelta64_dtype(values):
         return values
     if column.quantity is None or column.levels:
         return None
@@ -182,15 +186,24 @@ def _in_unit_of(column: Column, values: pd.Series, unit: str | None) -> pd.Serie
 def _conform(values: pd.Series, column: Column) -> pd.Series:
     if _has_levels(values, column.levels) and not values.hasnans:
         return values
-    values = as_labels(values) if column.levels else require_numbers(values)
-    gaps = values.isna().to_numpy()
-    if gaps.any():
+    values = as_labels(values) if column.levels else _numbers(values, column)
+    if (gaps := values.isna().to_numpy()).any():
         raise DataError(
             f"Column {column.name!r} is empty in {rows(values.index[gaps])}. "
             "Fill those cells, or remove the rows."
         )
-    if not column.levels:
-        return values
+    return _categories(values, column) if column.levels else values
+
+
+def _numbers(values: pd.Series, column: Column) -> pd.Series:
+    """Cells as floats. Durations are counted in the column's unit, or else in years."""
+    if column.unit and column.unit != "y" and pd.api.types.is_timedelta64_dtype(values):
+        per_hour, _ = conversion(QUANTITIES["exposure_time"], "h", column.unit)
+        return values / pd.Timedelta(hours=1) * per_hour
+    return require_numbers(values)
+
+
+def _categories(values: pd.Series, column: Column) -> pd.Series:
     if not (known := values.isin(column.levels)).all():
         values = values.where(known.to_numpy(), spelled_as(values, column.levels).to_numpy())
     strange = values[~values.isin(column.levels).to_numpy()]

@@ -7,6 +7,7 @@ import pandas as pd
 from symcorr.corrosion.names import words
 from symcorr.errors import DataError
 from symcorr.table.frames import rows
+from symcorr.table.labels import names_site
 from symcorr.table.recognition import recognise
 
 _EXPOSURE_TIME = "exposure_time (y)"
@@ -19,6 +20,10 @@ _DATE = re.compile(
 )
 # The days that spreadsheets count for 1927 to 2119.
 _SERIAL_DAYS = (10_000, 80_000)
+# Headers under which such a count is a date. "Exposed" is not one: it may be in hours.
+_DATED = re.compile(
+    r"\bdate\b|日期|^(installed|commissioned|deployed|retrieved|removed|inspected)( on)?$"
+)
 _START = re.compile(
     r"start|begin|install|expos|deploy|immers|commission|laid|buri|insert|placed|\b(in|from)\b|投"
 )
@@ -27,15 +32,27 @@ _END = re.compile(
     r"|\b(out|to)\b|取"
 )
 _NUMERIC = r"^(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b"
+# Excel writes March 2015 as Mar-15, which pandas would take for the 15th of March.
+_MONTH_AND_YEAR = r"^([A-Za-z]+)\.?-(\d\d)$"
+
+
+def is_date(text: str) -> bool:
+    """Whether text is written like a date."""
+    return bool(_DATE.fullmatch(text.strip()))
 
 
 def is_dates(values: pd.Series) -> bool:
-    """Whether a column holds dates: as such, as text, or as a spreadsheet's count of days."""
+    """Whether a column holds dates: as such, as text, or as a spreadsheet's count of days.
+
+    A site's code may look like one: 10-01-05.
+    """
+    if names_site(str(values.name)):
+        return False
     kind = pd.api.types.infer_dtype(values)
     if kind == "string":
         given = values.dropna()
-        return not given.empty and all(_DATE.fullmatch(cell.strip()) for cell in given.to_numpy())
-    if kind in ("integer", "floating") and "date" in words(str(values.name)):
+        return not given.empty and all(map(is_date, given.to_numpy()))
+    if kind in ("integer", "floating") and _DATED.search(" ".join(words(str(values.name)))):
         return bool(values.dropna().between(*_SERIAL_DAYS).all())
     return kind in ("datetime64", "datetime", "date", "period")
 
@@ -53,7 +70,7 @@ def with_exposure_time(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     if (backwards := (years < 0).to_numpy()).any():
         raise DataError(
             f"{ends[0]!r} is earlier than {starts[0]!r} in {rows(frame.index[backwards])}. "
-            "Correct those dates."
+            "Correct those dates, and give each year in full."
         )
     note = f"{_EXPOSURE_TIME!r} is the time from {starts[0]!r} to {ends[0]!r}."
     return frame.assign(**{_EXPOSURE_TIME: years.to_numpy()}), [note]
@@ -77,11 +94,13 @@ def _dates(cells: pd.Series, month_first: str) -> pd.Series:
     if pd.api.types.is_numeric_dtype(cells):
         return pd.to_datetime(cells, unit="D", origin="1899-12-30", utc=True)
     text = cells.astype("string").str.strip().str.replace(_NUMERIC, month_first, regex=True)
+    text = text.str.replace(_MONTH_AND_YEAR, r"1 \1 \2", regex=True)
     dates = pd.to_datetime(text, format="mixed", errors="coerce", utc=True)
-    if (wrong := (dates.isna() & cells.notna()).to_numpy()).any():
+    # A date that has no year is parsed as one of the year 1.
+    if (wrong := (~(dates.dt.year > 1) & cells.notna()).to_numpy()).any():
         raise DataError(
-            f"Column {cells.name!r} has impossible dates in {rows(cells.index[wrong])}. "
-            "Correct those cells."
+            f"Column {cells.name!r} has impossible or incomplete dates in "
+            f"{rows(cells.index[wrong])}. Write them as 2024-01-31."
         )
     return dates
 

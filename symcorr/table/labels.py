@@ -4,7 +4,7 @@ import re
 
 from symcorr.corrosion.names import words
 from symcorr.corrosion.quantities import Quantity
-from symcorr.corrosion.units import canonical
+from symcorr.corrosion.units import canonical, split_header
 
 #: The quantities that may be given as names.
 NOMINAL = ("pitting", "coating", "soil_class")
@@ -17,6 +17,10 @@ _SITE = re.compile(
     "|vessel|ship|tank|bridge|structure|dig|excavation|reference|ref|study|source|paper|author"
     "|publication|citation|doi|lab|laboratory|cml|tml|point|heat|batch"
     f"|{_SPECIMEN}|试验站|站点|地点|文献)s?{_NUMBER}?"
+)
+_SPECIMEN_SIZE = re.compile(
+    f"((initial|original|{_SPECIMEN}) )+(mass|weight)|(mass|weight) before( .+)?"
+    f"|((exposed|surface|{_SPECIMEN}) )+area"
 )
 _LABEL = re.compile(
     rf"{_NUMBER}|index|idx|row|sno|serial|obs|record|run|rep|replicate|unnamed\w*"
@@ -40,6 +44,11 @@ def names_place(header: str) -> bool:
 def names_specimen(header: str) -> bool:
     """Whether a site's header is that of a specimen, of which one place may have many."""
     return bool(re.search(_SPECIMEN, header, re.IGNORECASE))
+
+
+def names_specimen_size(header: str) -> bool:
+    """Whether a header is that of a specimen's mass or area, which differ even among replicates."""
+    return bool(_SPECIMEN_SIZE.fullmatch(" ".join(words(split_header(header)[0]))))
 
 
 def names_label(header: str) -> bool:

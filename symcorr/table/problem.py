@@ -168,17 +168,7 @@ def _sites(chosen: Selection, groups: Any, X: pd.DataFrame, columns: dict[str, C
     if groups is None:
         return Sites(np.arange(len(X)), "Each row counts as its own site, as asked.")
     if isinstance(groups, str) and groups == "auto":
-        # Conditions that the user did not choose as inputs still tell the sites apart.
-        others = {
-            name: frame[name].to_numpy()[used]
-            for name in chosen.conditions
-            if name not in X and columns[name].low < columns[name].high
-            if not columns[name].holds("exposure_time")
-        }
-        labels = [name for name, column in columns.items() if column.levels and names_site(name)]
-        levels = [name for name in X.index.names if isinstance(name, str) and names_site(name)]
-        indexed = {name: X.index.get_level_values(name) for name in levels if name not in columns}
-        return find_sites(X.assign(**others), columns, frame.loc[used, labels].assign(**indexed))
+        return _found_sites(chosen, X, columns)
     if pd.api.types.is_scalar(groups):
         return given_sites(frame[chosen.names(groups)[0]][used])
     if np.shape(groups) != (len(frame),):
@@ -187,3 +177,18 @@ def _sites(chosen: Selection, groups: Any, X: pd.DataFrame, columns: dict[str, C
             f"it has {np.size(groups):,} items."
         )
     return given_sites(pd.Series(np.asarray(groups), index=frame.index)[used])
+
+
+def _found_sites(chosen: Selection, X: pd.DataFrame, columns: dict[str, Column]) -> Sites:
+    frame, used = chosen.frame, chosen.used
+    # Conditions that the user did not choose as inputs still tell the sites apart.
+    others = {
+        name: frame[name].to_numpy()[used]
+        for name in chosen.conditions
+        if name not in X and columns[name].low < columns[name].high
+        if not columns[name].holds("exposure_time")
+    }
+    labels = [name for name, column in columns.items() if column.levels and names_site(name)]
+    levels = [name for name in X.index.names if isinstance(name, str) and names_site(name)]
+    indexed = {name: X.index.get_level_values(name) for name in levels if name not in columns}
+    return find_sites(X.assign(**others), columns, frame.loc[used, labels].assign(**indexed))

@@ -114,7 +114,7 @@ def _parse(raw: bytes, options: _Options) -> tuple[pd.DataFrame, list[str]]:
     frame, readings = interpret(cells, options.decimal, sheet.separator == ",")
     frame, derived = with_exposure_time(frame)
     chosen = [f"Read the sheet {name!r}.{_others(list(sheets), name)}"] if len(sheets) > 1 else []
-    return frame, [*chosen, *found.notes, *repairs, *dittos, *readings, *derived]
+    return frame, [*chosen, *sheet.notes, *found.notes, *repairs, *dittos, *readings, *derived]
 
 
 def _candidates(names: list[str], sheet: str | int | None) -> list[str]:

@@ -23,7 +23,8 @@ _SHARE_OF_ROWS_TO_KEEP = 2 / 3
 _CONSEQUENCES = ("remaining_thickness", "remaining_life")
 _VERDICT = re.compile(
     r"severity|corrosivity|(corrosion|damage|risk|rust) (class|category|grade|level|rating|rank)"
-    r"|(final|remaining) (mass|weight)|(mass|weight) after|腐蚀等级"
+    r"|(final|remaining) (mass|weight)|(mass|weight) (after|change|difference)"
+    r"|inhibition efficiency|腐蚀等级|缓蚀率"
 )
 
 

@@ -1,6 +1,6 @@
 """Which rows belong together, and so must be held out together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from symcorr.corrosion.quantities import ELEMENTS
 from symcorr.errors import DataError, listing
 from symcorr.table.columns import Column
 from symcorr.table.frames import as_labels, rows, spelled_as
-from symcorr.table.labels import names_place, names_specimen
+from symcorr.table.labels import names_place, names_specimen, names_specimen_size
 
 FEWEST_SITES = 5
 
@@ -55,43 +55,76 @@ def given_sites(labels: pd.Series) -> Sites:
 
 def find_sites(conditions: pd.DataFrame, columns: dict[str, Column], labels: pd.DataFrame) -> Sites:
     """Find the sites from columns of site ``labels``, or else from rows that share conditions."""
+    conditions = conditions[[name for name in conditions if not names_specimen_size(name)]]
     named = {name: _site_labels(cells) for name, cells in labels.items()}
     counts = {name: cells.nunique() for name, cells in named.items()}
-    # A label that is different on every row says nothing about which rows belong together.
-    usable = [name for name in named if FEWEST_SITES <= counts[name] < named[name].count()]
-    usable.sort(key=lambda name: (names_specimen(name), counts[name]))
     numbers = [name for name in conditions if not columns[name].levels]
-    time = next((name for name in numbers if columns[name].holds("exposure_time")), None)
     steady = [name for name in numbers if not columns[name].holds("exposure_time", "calendar_year")]
     environment = [name for name in steady if not columns[name].holds(*_OF_THE_SPECIMEN)]
     places, shared = _environments(conditions[environment], columns)
-    # Specimens are often numbered afresh at each place.
-    many_each = FEWEST_SITES <= _count(places) < len(places)
-    if usable and not (many_each and names_specimen(usable[0])):
-        return _labelled(named[usable[0]], places)
-    sites = [count for name, count in counts.items() if not names_specimen(name)]
-    one_place = {count for name, count in counts.items() if names_place(name)} == {1}
-    if time and (one_place or (not steady and set(sites) <= {1, len(places)})):
+    if label := _site_column(named, places):
+        return _labelled(named[label], places)
+    time = next((name for name in numbers if columns[name].holds("exposure_time")), None)
+    if time and _is_one_site(counts, steady, len(places)):
         note = f"One site's series: it is judged on its latest times ({time!r})."
         return Sites(_codes(conditions), note, series_time=time, replicates=True)
     if _count(places) < FEWEST_SITES:
         places, shared = _codes(conditions[steady]), steady
     if _count(places) == len(places):
         if label := next((name for name in named if counts[name] == len(places)), None):
-            return _labelled(named[label], places)
-        return Sites(places, "No two rows share an environment: each is its own site.")
-    if _count(places) >= FEWEST_SITES:
-        alike = listing(map(repr, shared), most=4)
-        return Sites(places, f"{_count(places):,} sites, from rows that share {alike}.")
+            return _qualified(_labelled(named[label], places), counts)
+        note = "No two rows share an environment: each is its own site."
+    elif _count(places) >= FEWEST_SITES:
+        note = f"{_count(places):,} sites, from rows that share {listing(map(repr, shared), 4)}."
+    else:
+        return _replicates(conditions, named, categories_only=not numbers)
+    return _qualified(Sites(places, note), counts)
+
+
+def _site_column(named: dict[str, pd.Series], places: NDArray[np.intp]) -> str | None:
+    """The coarsest column of labels that has enough sites to hold some out."""
+    # A label that is different on every row says nothing about which rows belong together.
+    usable = [name for name, each in named.items() if FEWEST_SITES <= each.nunique() < each.count()]
+    if FEWEST_SITES <= _count(places) < len(places):
+        # Specimens are often numbered afresh at each place.
+        usable = [name for name in usable if not names_specimen(name)]
+    return min(usable, key=lambda name: (names_specimen(name), named[name].nunique()), default=None)
+
+
+def _is_one_site(counts: dict[str, int], steady: list[str], size: int) -> bool:
+    """Whether the labels name one place, or neither they nor the conditions part the rows."""
+    if {count for name, count in counts.items() if names_place(name)} == {1}:
+        return True
+    others = {count for name, count in counts.items() if not names_specimen(name)}
+    return not steady and others <= {1, size}
+
+
+def _qualified(environments: Sites, counts: dict[str, int]) -> Sites:
+    """Environments do not pass for sites where the labels show that they come from only a few."""
+    places = {name: count for name, count in counts.items() if names_place(name)}
+    name = max(places, key=places.__getitem__, default=None)
+    if name is None or not 0 < places[name] < FEWEST_SITES:
+        return environments
+    note = (
+        f"{name!r} has fewer than {FEWEST_SITES} sites, too few to hold any out: the error is for "
+        "new conditions at these sites, not for a new site."
+    )
+    return replace(environments, note=note, replicates=True)
+
+
+def _replicates(
+    conditions: pd.DataFrame, named: dict[str, pd.Series], categories_only: bool
+) -> Sites:
+    """What stays together when there are too few environments to hold any out."""
     note = (
         f"Fewer than {FEWEST_SITES} different environments, too few to hold any out: the error "
         "is for new rows in these environments, not for a new site."
     )
     where = {name: cells.to_numpy() for name, cells in named.items() if names_place(name)}
-    replicates = _codes(conditions.assign(**where))
+    codes = _codes(conditions.assign(**where))
     # Replicates stay together only where the other rows can still speak for them.
-    apart = not numbers or _count(replicates) < FEWEST_SITES
-    return Sites(np.arange(len(conditions)) if apart else replicates, note, replicates=True)
+    apart = categories_only or _count(codes) < FEWEST_SITES
+    return Sites(np.arange(len(codes)) if apart else codes, note, replicates=True)
 
 
 def _site_labels(cells: pd.Series) -> pd.Series:

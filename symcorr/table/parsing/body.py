@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from symcorr.table.labels import names_site
 from symcorr.table.parsing.addresses import Places
 from symcorr.table.parsing.blocks import Block, several_tables
 from symcorr.table.parsing.numerals import WORD
@@ -12,6 +13,9 @@ from symcorr.table.parsing.numerals import WORD
 _SUMMARY = re.compile(
     r"(?i)((grand |sub-? ?)?totals?|sum|mean|average|avg|median|min(imum)?|max(imum)?|count"
     r"|st(andar)?d?\.? ?dev(iation)?|std|sd|summe|mittelwert|合计|总计|平均值?)[.:]?"
+)
+_SUBTOTAL = re.compile(
+    r"(?i)(.+ )?(mean|average|avg|(sub-?)?total)\.?:?( (of|for) .+| \(.+\))?|overall"
 )
 _LONGEST_NAME = 40
 
@@ -24,6 +28,7 @@ def sift(table: Block) -> tuple[Places, dict[str, Places]]:
     for what, find in (
         ("the header again", _repeated_headers),
         ("totals or averages", _summaries),
+        ("totals or averages of sites", _subtotals),
         ("notes", _notes),
     ):
         skipped[what] = find(table, body) if body.size else body
@@ -52,6 +57,18 @@ def _summaries(table: Block, body: Places) -> Places:
         if closing or table.numeric[place] or (table.filled[at] < table.usual_width).all():
             found.extend(at)
     return np.unique(np.array(found, dtype=np.intp))
+
+
+def _subtotals(table: Block, body: Places) -> Places:
+    """Rows whose site is "Mean" or "Oslo average". A run of such rows is a site of that name."""
+    found = np.zeros(len(body), dtype=bool)
+    for column in table.columns[[names_site(name) for name in table.names]]:
+        codes, sites = pd.factorize(table.sheet.cells[body, column])
+        summary = np.array([bool(_SUBTOTAL.fullmatch(str(site))) for site in sites])
+        summary[codes[1:][codes[1:] == codes[:-1]]] = False
+        found |= summary[codes]
+    # A table may be made of nothing but its sites' averages.
+    return body[found] if 2 * found.sum() < len(body) else body[:0]
 
 
 def _notes(table: Block, body: Places) -> Places:

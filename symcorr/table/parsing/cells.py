@@ -11,8 +11,9 @@ import pandas as pd
 from symcorr.corrosion.quantities import Quantity
 from symcorr.corrosion.units import canonical, conversion
 from symcorr.errors import DataError, listing
+from symcorr.table.dates import is_date
 from symcorr.table.frames import as_label, fillers, rows
-from symcorr.table.labels import is_measured, names_things
+from symcorr.table.labels import is_measured, names_place, names_site, names_things
 from symcorr.table.parsing.numerals import (
     Numeral,
     is_gap,
@@ -29,6 +30,7 @@ _NO_RESULT = re.compile(
     r"|(no|not) [a-z]+|未测|无"
 )
 _RECURS = 3
+_TRAILING_ZERO = re.compile(r"\d+\.\d*[1-9]0+")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?")
 
 
@@ -51,9 +53,9 @@ def interpret(
             values[column.header()] = column.numbers(
                 {decimal} if decimal else proved, bool(decimal)
             )
-            notes += column.notes
         else:
             values[column.name] = column.text()
+        notes += column.notes
     if len(values) < len(columns):
         raise DataError("two columns have the same name and unit. Rename one.")
     return pd.DataFrame(values, index=cells.index), notes
@@ -97,9 +99,11 @@ class _Column:
 
     @cached_property
     def is_numeric(self) -> bool:
+        measured = is_measured(self.quantity, self.unit)
+        if not measured and self.has_site_codes():
+            return False
         if self.quick is not None:
             return True
-        measured = is_measured(self.quantity, self.unit)
         has_letters = self.words or any(numeral.unit for numeral in self.numerals.values())
         if has_letters and names_things(self.name) and not measured:
             return False
@@ -107,6 +111,14 @@ class _Column:
         numbers = marked + sum(self.counts[cell] for cell in self.numerals)
         words = sum(self.counts[w] for w in self.words if not _NO_RESULT.fullmatch(w)) - marked
         return not self.words or numbers > (0 if measured else words)
+
+    def has_site_codes(self) -> bool:
+        """Whether the cells name sites in the manner of 1.10, which as a number would be 1.1."""
+        return names_site(self.name) and any(
+            names_place(self.name) or cell.rstrip("0") in self.counts
+            for cell in self.distinct
+            if isinstance(cell, str) and _TRAILING_ZERO.fullmatch(cell)
+        )
 
     @cached_property
     def marks(self) -> set[str]:
@@ -118,11 +130,20 @@ class _Column:
 
     def text(self) -> pd.api.extensions.ExtensionArray:
         labels = [tidy(as_label(cell)) for cell in self.distinct]
-        given = pd.Series([None if is_gap(label) else label for label in labels])
+        given = self.without_strays(pd.Series([None if is_gap(each) else each for each in labels]))
         if all(_ISO_DATE.fullmatch(label) for label in given.dropna()):
             dates = pd.to_datetime(given, format="ISO8601", errors="coerce")
             given = dates if dates.count() == given.count() else given
         return given.array.take(self.codes)
+
+    def without_strays(self, labels: pd.Series) -> pd.Series:
+        """The labels, but for a few words among dates, such as "still exposed"."""
+        stray = np.array([isinstance(each, str) and not is_date(each) for each in labels])
+        few = 0 < 2 * stray[self.codes].sum() < labels.notna().to_numpy()[self.codes].sum()
+        if not few or labels[stray].str.contains(r"\d").any():
+            return labels
+        self.note(list(self.distinct[stray]), "no date, so left empty")
+        return labels.mask(stray)
 
     def numbers(self, marks: set[str], insist: bool) -> np.ndarray:
         if self.quick is not None and (not self.seen or marks == self.seen):
@@ -182,16 +203,20 @@ class _Column:
 
     @cached_property
     def common_unit(self) -> str | None:
-        """The header's unit, or else the one that the cells are in."""
+        """The header's unit, or else the one that cells with none can be taken to be in."""
         if self.unit or not self.typed_units:
             return self.unit
+        if None in self.typed_units and len(self.typed_units) > 2:
+            return None
         if None in self.typed_units and self.quantity and self.quantity.unit in self.typed_units:
             return self.quantity.unit
         return self.typed_units.most_common(1)[0][0]
 
     def header(self) -> str:
-        typed = self.common_unit and not self.unit and None not in self.typed_units
-        return f"{self.name} ({self.common_unit})" if typed else self.name
+        """The name, with the unit added unless most cells go without it."""
+        unit, counts = self.common_unit, self.typed_units
+        typed = unit and not self.unit and counts[unit] >= counts[None]
+        return f"{self.name} ({unit})" if typed else self.name
 
     def in_one_unit(self, values: dict[str | float, float]) -> dict[str | float, float]:
         for unit in filter(None, self.typed_units):

@@ -7,6 +7,7 @@ from functools import partial
 import pandas as pd
 
 from symcorr.errors import DataError
+from symcorr.table.frames import as_label
 from symcorr.table.labels import names_site
 from symcorr.table.parsing.cells import tally
 
@@ -18,17 +19,24 @@ def replaced(cells: pd.DataFrame, changes: Mapping[str, object]) -> tuple[pd.Dat
     notes = []
     for old, value in changes.items():
         new = "" if pd.isna(value) else str(value)
-        # Never cut into a number: replacing ">80" leaves ">800" alone.
-        before = r"(?<![\d.,])" * old[0].isdigit()
-        pattern = re.compile(before + re.escape(old) + r"(?![.,]?\d)" * old[-1].isdigit())
-        after = cells.map(partial(_exchanged, pattern, new)).astype(object)
+        after = cells.map(partial(_exchanged, _standing_alone(old), new)).astype(object)
         notes.append(f"Replaced {old!r} with {new!r} in {tally((after != cells).sum().sum())}.")
         cells = after
     return cells, notes
 
 
+def _standing_alone(text: str) -> re.Pattern[str]:
+    """Text that is no part of a number or a word: not ">80" in ">800", nor "ND" in "POND"."""
+    before = r"(?<![\d.,])" if text[0].isdigit() else "(?<![A-Za-z])" * text[0].isalpha()
+    after = r"(?![.,]?\d)" if text[-1].isdigit() else "(?![A-Za-z])" * text[-1].isalpha()
+    return re.compile(before + re.escape(text) + after)
+
+
 def _exchanged(pattern: re.Pattern[str], new: str, cell: str | float) -> str | float:
-    return new.join(pattern.split(cell)).strip() if isinstance(cell, str) else cell
+    """A workbook's number is exchanged only as a whole."""
+    if isinstance(cell, str):
+        return new.join(pattern.split(cell)).strip()
+    return new if pattern.fullmatch(as_label(cell)) else cell
 
 
 def filled_down(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

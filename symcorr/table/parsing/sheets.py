@@ -23,6 +23,8 @@ _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
 _SEPARATORS = "\t;|,"
 _SAMPLE_LINES = 300
+# Nearly any bytes pass for this encoding, so it is always a guess.
+_WESTERN = "Read as Western Windows text. If names look garbled, give encoding=, such as 'utf-8'."
 _SPACED_CELL = re.compile(r'"([^"]*)"|(\S+(?: [(\[]\S+)?)')
 
 
@@ -35,12 +37,14 @@ class Sheet:
     spans: tuple[tuple[int, int, int], ...] = ()
     #: What parts a text file's cells; None for a workbook.
     separator: str | None = None
+    #: What was assumed in decoding it.
+    notes: tuple[str, ...] = ()
 
 
 def open_sheets(raw: bytes, encoding: str | None) -> dict[str, Callable[[], Sheet]]:
     """A reader for each of a file's sheets, by name, hidden ones last. Text has one, unnamed."""
     if not raw.startswith((_ZIP, _OLD_EXCEL)):
-        return {"": lambda: _text_sheet(_decode(raw, encoding))}
+        return {"": lambda: _text_sheet(*_decode(raw, encoding))}
     book = _workbook(raw)
     sheets = sorted(book.sheets_metadata, key=lambda each: each.visible != SheetVisibleEnum.Visible)
     return {each.name: partial(_workbook_sheet, book, each.name) for each in sheets}
@@ -79,7 +83,7 @@ def _plain(cell: object) -> float | str:
     return float(cell) if type(cell) in (float, int) else str(cell).strip()  # type: ignore[arg-type]
 
 
-def _decode(raw: bytes, encoding: str | None) -> str:
+def _decode(raw: bytes, encoding: str | None) -> tuple[str, tuple[str, ...]]:
     remedy = "Name its encoding with encoding= (--encoding), such as 'gbk' or 'cp1251'."
     if encoding is None:
         match = charset_normalizer.from_bytes(
@@ -87,23 +91,23 @@ def _decode(raw: bytes, encoding: str | None) -> str:
         ).best()
         if match is None:
             raise DataError(f"it is not UTF-8, UTF-16 or Western Windows text. {remedy}")
-        return str(match)
+        return str(match), (_WESTERN,) if match.encoding == "cp1252" else ()
     try:
-        return raw.decode(encoding).removeprefix("\ufeff")
+        return raw.decode(encoding).removeprefix("\ufeff"), ()
     except (LookupError, UnicodeError) as error:
         raise DataError(f"it cannot be read as {encoding!r}. {remedy}") from error
 
 
-def _text_sheet(text: str) -> Sheet:
+def _text_sheet(text: str, notes: tuple[str, ...]) -> Sheet:
     text = text.replace("\0", "")
     limits.check_shape(max(text.count("\n"), text.count("\r")), 1)
     separator = _separator(text)
     lines = io.StringIO(text, newline="")
     if separator == " ":
-        return Sheet(_rectangle(_aligned(lines)), separator=separator)
+        return Sheet(_rectangle(_aligned(lines)), separator=separator, notes=notes)
     limits.check_shape(1, max((line.count(separator) for line in lines), default=0))
     lines.seek(0)
-    return Sheet(_rectangle(_records(lines, separator)), separator=separator)
+    return Sheet(_rectangle(_records(lines, separator)), separator=separator, notes=notes)
 
 
 def _records(lines: Iterable[str], separator: str) -> Iterator[Iterable[str]]:
