@@ -6,7 +6,14 @@ from hypothesis import strategies as st
 
 from symcorr import DataError
 from symcorr.corrosion.quantities import QUANTITIES
-from symcorr.corrosion.units import assume_unit, canonical, conversion, split_header, units_of
+from symcorr.corrosion.units import (
+    assume_unit,
+    basis,
+    canonical,
+    conversion,
+    split_header,
+    units_of,
+)
 
 
 @pytest.mark.parametrize(
@@ -36,6 +43,9 @@ from symcorr.corrosion.units import assume_unit, canonical, conversion, split_he
         ("pp (V vs Cu/CuSO4)", "pp", "V"),
         ("re (ohm-cm)", "re", "Ω·cm"),
         ("speed (rpm)", "speed", "rpm"),
+        ("strain rate (s⁻¹)", "strain rate", "s⁻¹"),
+        ("surface tension (N/m)", "surface tension", "N/m"),
+        ("rate (mils/yr)", "rate", "mpy"),
         ("pH (-)", "pH", None),
         ("sigma_y", "sigma_y", None),
         ("T_min", "T_min", None),
@@ -45,6 +55,19 @@ from symcorr.corrosion.units import assume_unit, canonical, conversion, split_he
 )
 def test_a_header_parts_into_name_and_unit(header, name, unit):
     assert split_header(header) == (name, unit)
+
+
+@pytest.mark.parametrize(
+    ("header", "expected"),
+    [
+        ("Epit, mV (SCE)", "SCE"),
+        ("E_V_vs_Ag/AgCl", "Ag/AgCl"),
+        ("T [Avg.]", "mean"),
+        ("E (V)", None),
+    ],
+)
+def test_a_header_may_say_what_its_values_rest_on(header, expected):
+    assert basis(header) == expected
 
 
 @pytest.mark.parametrize(

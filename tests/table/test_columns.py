@@ -72,3 +72,27 @@ def test_bad_cells_are_named(table, column, cell, message):
     new.loc["b", column] = cell
     with pytest.raises(DataError, match=message):
         conform(new, describe(table))
+
+
+@pytest.mark.parametrize(
+    ("fitted", "given"),
+    [("t", "T"), ("pp (V vs CSE)", "pp (V vs SHE)"), ("T (mean)", "T (max)"), ("Cr", "CR")],
+)
+def test_another_thing_under_the_same_letters_is_not_taken(fitted, given):
+    with pytest.raises(DataError, match="The table lacks"):
+        conform(pd.DataFrame({given: [1], "RH": 80}), describe(pd.DataFrame({fitted: [1, 2]})))
+
+
+@pytest.mark.parametrize(
+    ("fitted", "given", "expected"),
+    [("pp (V vs CSE)", "pp, mV (CSE)", 0.5), ("t (y)", "T (Y)", 500), ("x", "X", 500)],
+)
+def test_the_same_thing_under_another_header_is_taken(fitted, given, expected):
+    X = conform(pd.DataFrame({given: [500]}), describe(pd.DataFrame({fitted: [1, 2]})))
+    assert X[fitted].item() == expected
+
+
+@pytest.mark.parametrize("header", ["time (h)", "Time", "time (d)"])
+def test_durations_are_counted_in_the_models_unit(header):
+    new = pd.DataFrame({header: [pd.Timedelta(days=2)]})
+    assert conform(new, describe(pd.DataFrame({"time (h)": [1, 2]})))["time (h)"].item() == 48

@@ -1,0 +1,24 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from symcorr import datasets, read_table
+
+
+def test_the_sample_file_is_the_simulated_table():
+    path = Path(__file__).parents[2] / "data" / "simulated_steel.csv"
+    pd.testing.assert_frame_equal(
+        read_table(path), datasets.load_simulated_steel(), check_dtype=False
+    )
+
+
+def test_the_simulated_table_follows_the_standards():
+    _, T, RH, SO2, Cl, t, loss = (column for _, column in datasets.load_simulated_steel().items())
+    f = np.where(T <= 10, 0.150, -0.054) * (T - 10)
+    rate = 1.77 * SO2**0.52 * np.exp(0.02 * RH + f) + 0.102 * Cl**0.62 * np.exp(
+        0.033 * RH + 0.04 * T
+    )
+    scatter = np.log(loss / (rate * t**0.523))
+    assert abs(scatter.mean()) < 0.05
+    assert 0.08 < scatter.std() < 0.14

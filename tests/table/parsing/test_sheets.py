@@ -1,0 +1,39 @@
+import openpyxl
+import pytest
+
+from symcorr import DataError, read_table
+
+
+def test_columns_lined_up_with_spaces(save):
+    table = read_table(save("t   T (°C)  loss\n1    -2.5  12.5\n10   7.0   44\n", ".txt"))
+    assert table.to_dict("list") == {"t": [1, 10], "T (°C)": [-2.5, 7], "loss": [12.5, 44]}
+
+
+def test_spaces_may_align_columns_whose_names_hold_spaces(save):
+    text = "Test site   Time (h)  Mass loss (mg)\nNew York    1  5.5\nOslo 2 7\nRome 4 9\n"
+    assert read_table(save(text, ".txt")).to_dict("list") == {
+        "Test site": ["New York", "Oslo", "Rome"],
+        "Time (h)": [1, 2, 4],
+        "Mass loss (mg)": [5.5, 7, 9],
+    }
+
+
+def test_another_encoding_can_be_named(save):
+    path = save("试验站,年均温度,腐蚀厚度\n北京,12,0.0358\n青岛,12.5,0.0715\n", encoding="gbk")
+    with pytest.raises(DataError, match="encoding="):
+        read_table(path)
+    assert list(read_table(path, encoding="gbk")["试验站"]) == ["北京", "青岛"]
+
+
+def test_a_guess_at_windows_text_is_reported(save):
+    text = "T (°C),loss (µm)\n1,2\n"
+    assert "give encoding=" in read_table(save(text, encoding="cp1252")).attrs["notes"][0]
+    assert not read_table(save(text)).attrs["notes"]
+
+
+def test_a_hidden_sheet_comes_last(save):
+    path = save({name: [["t", "loss"], [1, 2], [2, 3], [3, 4]] for name in ("Old", "New")}, ".xlsx")
+    book = openpyxl.load_workbook(path)
+    book["Old"].sheet_state = "hidden"
+    book.save(path)
+    assert read_table(path).attrs["notes"][0].startswith("Read the sheet 'New'")

@@ -1,0 +1,65 @@
+import pandas as pd
+import pytest
+
+from symcorr import DataError, read_table
+from symcorr.table.columns import conform
+from symcorr.table.dates import is_dates, with_exposure_time
+from symcorr.table.problem import understand
+
+
+def test_a_workbooks_dates_give_the_exposure_time(save):
+    start, end = pd.Timestamp("2016-03-01"), pd.Timestamp("2020-03-01")
+    table = read_table(save([["Installed", "Retrieved", "loss"], [start, end, 3]], ".xlsx"))
+    assert table.iloc[0].tolist() == [start, end, 3, 4.0]
+
+
+@pytest.mark.parametrize(
+    ("start", "end"),
+    [
+        (pd.Timestamp("2020-02-01"), pd.Timestamp("2024-02-13")),
+        ("01/02/2020", "13/02/2024"),
+        ("2/1/2020", "2/13/2024"),
+        ("01.02.2020", "2024-02-13"),
+        ("1 Feb 2020", "Feb 13, 2024"),
+        ("1-Feb-20", "13-Feb-24"),
+        (43862, 45335),
+    ],
+)
+def test_dates_give_the_exposure_time(steel, start, end):
+    table = steel.drop(columns="t").assign(**{"Exposure date": start, "Retrieval date": end})
+    problem = understand(table, keep=["exposure_time (y)"])
+    assert problem.X[problem.time].iloc[0] == pytest.approx((4 * 365 + 1 + 12) / 365.25)
+    assert conform(table, problem.inputs).equals(problem.X)
+
+
+def dated(start, end):
+    return pd.DataFrame({"Installed": [start], "Retrieved": [end]})
+
+
+@pytest.mark.parametrize(("start", "end"), [("Mar-15", "Mar-19"), (42064, 43525)])
+def test_dates_as_excel_shortens_or_counts_them(start, end):
+    assert with_exposure_time(dated(start, end))[0]["exposure_time (y)"].item() == 4
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "message"),
+    [
+        ("01/02/2020", "03/04/2021", "whether the day or the month comes first"),
+        ("2020-01-01", "2019-01-01", "'Retrieved' is earlier than 'Installed' in row 0"),
+        ("2020-02-30", "2021-01-01", "'Installed' has impossible or incomplete dates in row 0"),
+        ("Mar 15", "Sep 19", "'Installed' has impossible or incomplete dates in row 0"),
+    ],
+)
+def test_doubtful_dates_are_refused(start, end, message):
+    with pytest.raises(DataError, match=message):
+        with_exposure_time(dated(start, end))
+
+
+def test_a_time_that_is_given_is_not_derived_again():
+    table = dated("2020-01-01", "2021-01-01").assign(age=3)
+    assert list(with_exposure_time(table)[0]) == list(table)
+
+
+@pytest.mark.parametrize(("header", "cell"), [("Exposed", 43800), ("CML", "10-01-05")])
+def test_hours_and_site_codes_are_no_dates(header, cell):
+    assert not is_dates(pd.Series([cell], name=header))

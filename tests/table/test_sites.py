@@ -1,0 +1,66 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from symcorr.table.problem import understand
+
+INPUTS = ["T", "RH", "SO2", "Cl", "t"]
+
+
+def test_the_coarsest_site_column_with_five_levels_is_taken(steel):
+    number = pd.factorize(steel.site)[0]
+    problem = understand(steel.assign(Study=number // 4, lab=number % 2))
+    assert (problem.site_name, len(set(problem.sites)), list(problem.X)) == ("Study", 6, INPUTS)
+
+
+def test_rows_that_share_an_environment_are_one_site(steel):
+    sites = pd.factorize(steel.pop("site"))[0]
+    for table in steel, steel.assign(sample=steel.t), steel.assign(location=range(len(steel))):
+        np.testing.assert_array_equal(understand(table).sites, sites)
+    np.testing.assert_array_equal(understand(steel, inputs=["t"]).sites, sites)
+
+
+def test_groups_can_be_given(steel):
+    halves = steel.index // 60
+    assert len(set(understand(steel, groups=halves).sites)) == 2
+    assert len(set(understand(steel, groups=None).sites)) == 120
+    problem = understand(steel.assign(half=halves), groups="half")
+    assert (len(set(problem.sites)), list(problem.X)) == (2, INPUTS)
+
+
+def test_a_series_of_six_rows_is_enough():
+    series = pd.DataFrame({"t": [1, 2, 2, 4, 8, 16], "loss": [30, 41, 44, 60, 85, 120]})
+    for table in series, series.assign(T=20), series.assign(site="A", T=[9, 8, 7, 9, 6, 5]):
+        assert understand(table).series_time == "t"
+    assert list(understand(series).sites) == [0, 1, 1, 2, 3, 4]
+
+
+def test_too_few_environments_are_said_to_be(steel):
+    problem = understand(steel[:15])
+    assert problem.series_time is None
+    assert "not for a new site" in " ".join(problem.notes)
+
+
+def test_sites_are_found_in_the_index_too(steel):
+    indexed = understand(steel.assign(T=np.arange(len(steel)) / 10).set_index(["site", "t"]))
+    assert indexed.site_name == "site"
+    assert indexed.sites.tolist() == pd.factorize(steel["site"])[0].tolist()
+
+
+@pytest.mark.parametrize("header", ["Initial weight (g)", "Exposed area (cm²)", "Cr (wt%)"])
+def test_what_differs_between_specimens_does_not_part_a_site(steel, header):
+    sites = pd.factorize(steel.pop("site"))[0]
+    steel[header] = np.linspace(10, 11, len(steel))
+    np.testing.assert_array_equal(understand(steel).sites, sites)
+
+
+def test_changing_weather_at_three_sites_does_not_make_more_sites(steel):
+    problem = understand(steel.assign(site=list("ABC") * 40))
+    assert problem.replicates and len(set(problem.sites)) == 24
+    assert "'site' has fewer than 5 sites" in " ".join(problem.notes)
+
+
+def test_one_site_in_several_spellings_is_held_out_whole(steel):
+    respelt = steel.assign(site=steel.site.where(steel.t > 2, steel.site.str.upper()))
+    for groups in "auto", "site":
+        assert understand(respelt, groups=groups).sites.tolist() == list(steel.index // 5)
