@@ -64,3 +64,15 @@ def test_one_site_in_several_spellings_is_held_out_whole(steel):
     respelt = steel.assign(site=steel.site.where(steel.t > 2, steel.site.str.upper()))
     for groups in "auto", "site":
         assert understand(respelt, groups=groups).sites.tolist() == list(steel.index // 5)
+
+
+def test_rows_with_no_site_are_grouped_by_environment_and_join_no_named_site(steel):
+    problem = understand(steel.assign(site=steel.site.mask(steel.index < 10)))
+    assert problem.sites.tolist() == list(steel.index // 5)
+    assert "where it is blank, in rows 0, 1" in " ".join(problem.notes)
+
+
+def test_given_sites_stay_with_their_rows_when_some_rows_are_left_out(steel):
+    steel.loc[[0, 1], "RH"] = np.nan
+    for groups in "site", steel.site.tolist():
+        assert understand(steel, groups=groups).sites.tolist() == list(steel.index[2:] // 5)

@@ -100,3 +100,8 @@ def test_codes_of_which_some_look_like_dates_are_all_kept(save):
     welds = ["1-2-9", "1-2-10", "1-2-11"]
     table = read_table(save([["weld", "loss"], *([weld, 3] for weld in welds)]))
     assert table["weld"].tolist() == welds
+
+
+def test_a_temperature_typed_on_another_scale_is_converted(save):
+    table = read_table(save("T (°C),loss\n20,1\n212 °F,2\n300 K,3\n"))
+    assert table["T (°C)"].tolist() == pytest.approx([20, 100, 26.85])
