@@ -113,3 +113,12 @@ def test_errors_of_many_fits_at_once_match_linear_regression():
     assert found.stderr[:3] == pytest.approx(np.array(expected))
     assert np.isnan(found.stderr[3]).all()
     assert found.inseparable.tolist() == [[False, False]] * 3 + [[False, True]]
+
+
+def test_sites_that_agree_by_luck_give_no_smaller_error_than_their_rows():
+    x = np.tile(np.arange(1.0, 7), 5)
+    y = 2 + 3 * x + np.cos(7 * x)
+    line = stats.linregress(x, y)
+    sample = Sample.of({"x": x}, y, np.repeat(np.arange(5), 6))
+    found = uncertainty(Constant(line.intercept) + Constant(line.slope) * X, sample)
+    assert found.stderr == pytest.approx([line.intercept_stderr, line.stderr])

@@ -77,3 +77,8 @@ def test_benarie_lipfert(value, figures):
 def test_the_categories_agree_with_the_standards_limits_by_mass(metal, density, masses):
     limits = np.array(list(LAWS[f"iso9223_{metal}"].categories.values()))
     assert limits * density == pytest.approx(masses, rel=0.08)
+
+
+def test_iso_9223_is_uncertain_by_half_and_for_aluminium_by_double():
+    factors = [np.exp(LAWS[f"iso9223_{metal}"].scatter) for metal in METALS]
+    assert factors == pytest.approx([1.5, 1.5, 1.5, 2], rel=0.01)

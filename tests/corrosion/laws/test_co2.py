@@ -68,3 +68,22 @@ def test_norsok_interpolates_the_rate_and_never_reaches_zero(value, temperature,
     expected = np.interp(temperature, TABULATED, value("norsok_m506", T=TABULATED, **line))
     assert value("norsok_m506", T=temperature, **line) == pytest.approx(expected)
     assert expected > 0
+
+
+@pytest.mark.parametrize(
+    ("temperature", "rates"),
+    [
+        (5, "0.5193 0.3899 0.2299"),
+        (15, "1.9658 1.4317 0.5141"),
+        (20, "5.8875 4.2396 1.1962"),
+        (40, "11.0370 7.9476 2.2424"),
+        (60, "12.6364 8.8060 1.4736"),
+        (80, "13.5678 7.7292 1.3211"),
+        (90, "9.0826 3.7720 0.4240"),
+        (120, "8.4499 3.2797 0.8122"),
+        (150, "5.2030 0.2810 0.1925"),
+    ],
+)
+def test_norsok_in_every_piece_of_its_table(value, figures, temperature, rates):
+    found = value("norsok_m506", T=temperature, fCO2=1, S=19, pH=[3.6, 4.8, 6.2])
+    assert found.tolist() == [figures(rate) for rate in rates.split()]

@@ -35,9 +35,15 @@ def test_three_readings_a_point_are_enough_to_validate(inspections):
 
 def test_with_no_time_rows_are_held_out_within_each_group(inspections):
     table = inspections(5).rename(columns={"t": "x", "loss": "y"})
-    validation = fit(table, "a * x^b").validation
+    validation = fit(table, "a * x^b", loss="log").validation
     assert (validation.scheme, validation.rows) == ("rows", 30)
     assert validation.rmse < 0.1
+    held, rows = validation.table, table[table["point"] == 2]
+    last = rows.index[-1]
+    others = rows[held.loc[rows.index, "fold"] != held.loc[last, "fold"]]
+    line = stats.linregress(np.log(others["x"]), np.log(others["y"]))
+    expected = np.exp(line.intercept) * rows.loc[last, "x"] ** line.slope
+    assert held.loc[last, "predicted"] == pytest.approx(expected)
 
 
 def test_replicates_are_held_out_together():
