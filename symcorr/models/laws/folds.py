@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from symcorr.models.folds import MIN_ROWS, Split, latest_times
+from symcorr.models.folds import MIN_ROWS, Split, latest_times, numbered_folds
 from symcorr.models.laws.statement import Statement
 from symcorr.models.options import Options
 from symcorr.table.problem import Problem
@@ -54,5 +54,4 @@ def _dealt(lots: np.ndarray, groups: np.ndarray, cv: int, seed: int) -> Split:
     """Each group's lots shuffled and dealt round the folds, starting at a fold of its own."""
     shuffled = pd.Series(np.random.default_rng(seed).permutation(len(lots))[lots])
     number = (shuffled.groupby(groups).rank(method="dense").to_numpy(dtype=int) + groups) % cv
-    folds = [(np.flatnonzero(number != k), np.flatnonzero(number == k)) for k in np.unique(number)]
-    return Split("rows", folds, groups)
+    return Split("rows", numbered_folds(number), groups)

@@ -117,7 +117,7 @@ class GroupFits:
         errors, free = Uncertainty(*map(np.copy, self.uncertainty)), self.form.free()
         distinct = pd.Series(sites).groupby(self.sample.sites).nunique().to_numpy()
         clustered, on_bound = (distinct > 1) & (distinct < self.sample.counts), self.on_bound
-        for group in np.flatnonzero(self.determined & (clustered | on_bound.any(axis=1))):
+        for group in np.flatnonzero(self.determined & (clustered | on_bound.any(axis=1))).tolist():
             formula, alone = free.at(self.values[group]).formula, self._alone(group, sites)
             errors.stderr[group], errors.dof[group], _ = uncertainty(
                 formula, alone, on_bound[group]
