@@ -17,11 +17,12 @@ from symcorr.models.discovery.search import fit_expression
 from symcorr.models.distilled import DistilledEquation
 from symcorr.models.equation import Equation
 from symcorr.models.loss import to_scale, usable
+from symcorr.models.model import Record
 from symcorr.models.options import Options
 from symcorr.models.validation import LEVEL, Points
 from symcorr.table.columns import Column, conform
 from symcorr.table.frames import as_labels
-from symcorr.table.origin import source_of
+from symcorr.table.origin import Source, source_of
 from symcorr.table.problem import FEWEST_ROWS, Problem
 
 _POINTS = 1000
@@ -56,8 +57,8 @@ def distill(
     -------
     DistilledEquation
     """
-    for name in sorted({"cv", "groups", "descriptors"} & keywords.keys()):
-        raise DataError(f"distill fits to the model's predictions, so it takes no {name}=.")
+    if refused := sorted({"cv", "groups", "descriptors"} & keywords.keys()):
+        raise DataError(f"distill fits to the model's predictions, so it takes no {refused[0]}=.")
     seed = Options.of({"random_state": random_state}).random_state
     table = as_table(data, model)
     if len(table) < FEWEST_ROWS:
@@ -65,18 +66,22 @@ def distill(
     predictor = predictor_of(model, table, target, inputs)
     subject = Subject(predictor, sampled(table, _POINTS, seed), table, progress=False)
 
-    both = _lessons(subject, np.random.default_rng(seed), table)
+    both = _answered(subject, np.random.default_rng(seed), source_of(table))
     taught, fresh = both.subset(np.arange(_POINTS)), both.subset(np.arange(_POINTS, 2 * _POINTS))
     equation = _plainest(fit_expression(taught, cv=None, random_state=seed, **keywords), taught)
-    arguments = "".join(f", {k}={v!r}" for k, v in (keywords | {"random_state": seed}).items())
-    assert equation.record
-    record = replace(
-        equation.record, rows=len(table), sites=1, call=f"symcorr.distill(model, data{arguments})"
-    )
+    named = {"target": target, "inputs": None if inputs is None else subject.names}
+    given = {name: value for name, value in named.items() if value is not None} | keywords
+    record = _record(equation, len(table), given | {"random_state": seed})
     found = {field.name: getattr(equation, field.name) for field in fields(Equation) if field.init}
     # These would describe the invented points, not the evidence.
     found |= {"record": record, "stderr": None, "references": (), "cautions": ()}
     return DistilledEquation(**found | _fidelity(equation, fresh))
+
+
+def _record(equation: Equation, rows: int, arguments: dict[str, Any]) -> Record:
+    assert equation.record
+    words = "".join(f", {name}={value!r}" for name, value in arguments.items())
+    return replace(equation.record, rows=rows, sites=1, call=f"symcorr.distill(model, data{words})")
 
 
 def _plainest(equation: Equation, taught: Problem) -> Equation:
@@ -90,10 +95,11 @@ def _plainest(equation: Equation, taught: Problem) -> Equation:
         return equation
     close = [each for each in equation.alternatives if each.error**2 <= least + _SLACK * variance]
     smallest = min(close, key=lambda each: each.formula.size).formula
-    return replace(equation, formula=smallest, stderr=None, freedom=np.inf)
+    citation = equation.citation if smallest.form == equation.formula.form else ""
+    return replace(equation, formula=smallest, stderr=None, freedom=np.inf, citation=citation)
 
 
-def _lessons(subject: Subject, generator: np.random.Generator, table: pd.DataFrame) -> Problem:
+def _answered(subject: Subject, generator: np.random.Generator, source: Source) -> Problem:
     """Points to learn from and as many to test on, with the model's answers.
 
     Each point is its own site: what the points around a row share is to be imitated, not excused.
@@ -104,14 +110,13 @@ def _lessons(subject: Subject, generator: np.random.Generator, table: pd.DataFra
     if np.ptp(values) == 0:
         raise DataError("The model predicts one value for all these rows, so it has no formula.")
     notes = [f"Fitted to the model's predictions at {_POINTS:,} points near those rows."]
-    if subject.predictor.event is not None:
-        values, outcome = _log_odds(values), Column(f"log-odds of {outcome.name[2:-1]}")
+    if event := subject.predictor.event:
+        outcome = Column(f"log-odds of {subject.predictor.target.name} = {event.label}")
+        values = _log_odds(values)
         notes.append("The probability is 1 / (1 + exp(−log-odds)).")
     frame = subject.decode(points)
     columns = {
-        name: replace(column, levels=tuple(sorted(set(as_labels(frame[name])))))
-        if column.levels
-        else column.over(frame[name])
+        name: _over(column, frame[name])
         for name, column in subject.predictor.columns.items()
         if frame[name].nunique() > 1
     }
@@ -125,8 +130,15 @@ def _lessons(subject: Subject, generator: np.random.Generator, table: pd.DataFra
         target=outcome.over(y),
         inputs=columns,
         notes=tuple(notes),
-        source=source_of(table),
+        source=source,
     )
+
+
+def _over(column: Column, values: pd.Series) -> Column:
+    """`Column.over`, but spellings that the model may tell apart stay apart."""
+    if column.levels:
+        return replace(column, levels=tuple(sorted(set(as_labels(values)))))
+    return column.over(values)
 
 
 def _blurred(subject: Subject, origins: np.ndarray, generator: np.random.Generator) -> np.ndarray:

@@ -15,7 +15,9 @@ from symcorr.models.model import Model
 from symcorr.table.columns import conform
 
 Case = dict[str, float | str]
+
 _POINTS = 21
+_ANY_VALUE = 10.0  # for an input with neither data nor a range
 
 
 def typical_case(model: Model, names: Iterable[str]) -> Case:
@@ -39,20 +41,25 @@ def swings(model: Model) -> pd.DataFrame:
     ``at_lowest`` and ``at_highest`` are the input's values; the other inputs stay typical.
     """
     case, found = typical_case(model, model.inputs), {}
-    for name, column in model.columns.items():
-        # Keep to the data where there were any: at an age of zero, every law swings to nothing.
-        low, high = model.domain.get(name, (-inf, inf))
-        low, high = np.fmax(low, column.low), np.fmin(high, column.high)
-        if not (column.levels or isfinite(high - low)):
-            continue
-        values = list(column.levels) or np.linspace(low, high, _POINTS).tolist()
-        predicted = pd.Series(compute_cases(model, [case | {name: v} for v in values]), values)
-        predicted = predicted[np.isfinite(predicted.to_numpy())]
-        if len(predicted):
+    for name in model.inputs:
+        if len(predicted := _swept(model, case, name)):
             found[name] = predicted.min(), predicted.max(), predicted.idxmin(), predicted.idxmax()
     columns = ["lowest", "highest", "at_lowest", "at_highest"]
     widest_first = sorted(found, key=lambda name: found[name][0] - found[name][1])
     return pd.DataFrame([found[name] for name in widest_first], widest_first, columns)
+
+
+def _swept(model: Model, case: Case, name: str) -> pd.Series:
+    """The finite predictions, by the value of one input. There are none if it has no range."""
+    column = model.offered[name]
+    # Keep to the data where there were any: at an age of zero, every law swings to nothing.
+    low, high = model.domain.get(name, (-inf, inf))
+    low, high = np.fmax(low, column.low), np.fmin(high, column.high)
+    if not (column.levels or isfinite(high - low)):
+        return pd.Series()
+    values = list(column.levels) or np.linspace(low, high, _POINTS).tolist()
+    predicted = pd.Series(compute_cases(model, [case | {name: v} for v in values]), values)
+    return predicted[np.isfinite(predicted.to_numpy())]
 
 
 def _typical(model: Model, name: str) -> float | str:
@@ -61,6 +68,7 @@ def _typical(model: Model, name: str) -> float | str:
         return str(value) if value in levels else levels[0]
     low, high = model.domain.get(name, (-inf, inf))
     if value is None:
-        value = (low + high) / 2 if isfinite(high - low) else 10.0
+        value = (low + high) / 2 if isfinite(high - low) else _ANY_VALUE
     exact = min(max(float(value), low), high)
+    # As few figures as stay in range, since rounding may cross an end of it.
     return next(short for n in range(3, 18) if low <= (short := to_figures(exact, n)) <= high)

@@ -40,7 +40,7 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Score every kind of model on the same held-out sites, and recommend one."""
-    from symcorr.assessment.comparison_plots import KINDS
+    from symcorr.assessment.comparison.plots import KINDS
 
     check_paths(table.file, out, report or [])
     data = table.read()

@@ -53,8 +53,7 @@ def explain(
     """Say what drives a saved model on a table, which way, and whether that is physical."""
     from symcorr.table.origin import notes_of
 
-    own = _OWN_PLOTS.get(method, ())
-    if own != _BY_ROW and (out or row is not None):
+    if method not in ("shap", "lime") and (out or row is not None):
         raise DataError("--row and --out are about single rows: use --method shap or lime.")
     if out:
         check_table_path(out, model, table.file)
@@ -63,7 +62,7 @@ def explain(
         raise DataError(
             f"The table has no row {row}: its rows are {data.index[0]}–{data.index[-1]}."
         )
-    kinds = ("bar", "effects", *own) if row is None else ("waterfall",)
+    kinds = ("bar", "effects", *_OWN_PLOTS.get(method, ())) if row is None else ("waterfall",)
     prefix = method if row is None else f"{method}-row{row}"
     paths = plot_paths(plots, prefix, kinds, suffix, model, table.file)
     for note in notes_of(data):
@@ -83,8 +82,8 @@ def explain(
     if out:
         write_table(_by_row(result), out)
         tell(f"Wrote {out}.")
-    for kind, path in paths.items():
-        if result.columns:
+    if result.columns:  # A constant has nothing to plot.
+        for kind, path in paths.items():
             write_plot(result, kind, path)
 
 

@@ -7,10 +7,10 @@ never read from the sign of a contribution, which says only whether a row's valu
 import numpy as np
 import pandas as pd
 
-from symcorr.explanation.subject import Findings, Subject
+from symcorr.explanation.findings import Findings
+from symcorr.explanation.subject import Subject
 from symcorr.expression.calculus import derivative
 from symcorr.expression.tree import evaluate
-from symcorr.models.equation import Equation
 
 _BINS = 20
 _ONE_WAY = 0.85  # the share of all movement that must go the same way
@@ -59,9 +59,9 @@ def movements(subject: Subject) -> pd.DataFrame:
 
 def derivatives(subject: Subject) -> dict[str, pd.DataFrame]:
     """A formula's exact ``slopes`` and ``elasticities`` at each row; nothing for other models."""
-    model, columns = subject.predictor.model, subject.predictor.columns
-    if not isinstance(model, Equation) or model.inputs != list(model.used):
+    if not subject.predictor.is_formula:
         return {}
+    model, columns = subject.predictor.model, subject.predictor.columns
     table = subject.decode(subject.rows)
     slopes = pd.DataFrame(np.nan, subject.index, subject.names)
     elasticities = slopes.copy()

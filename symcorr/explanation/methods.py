@@ -1,6 +1,5 @@
 """`explain`: one call for every model and every method."""
 
-import inspect
 from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
@@ -10,24 +9,27 @@ import pandas as pd
 
 from symcorr.corrosion.expectations import Expectation
 from symcorr.errors import DataError, listing, unknown
-from symcorr.explanation import effects, physics, tables, trust
+from symcorr.explanation import effects, physics, tables
+from symcorr.explanation.agreement import overlap
+from symcorr.explanation.correlation import correlated_pairs
+from symcorr.explanation.findings import Findings
 from symcorr.explanation.interpolation import with_quick_ph
 from symcorr.explanation.permutation import shuffled_errors
-from symcorr.explanation.predictors import Predictor, predictor_of
+from symcorr.explanation.predictors import predictor_of
 from symcorr.explanation.result import Explanation
 from symcorr.explanation.shapley import shapley_values
-from symcorr.explanation.subject import Findings, Subject
+from symcorr.explanation.subject import Subject
 from symcorr.explanation.surrogates import local_surrogates
 from symcorr.explanation.tables import Table
-from symcorr.models.equation import Equation
 from symcorr.models.laws.published import PublishedLaw
 from symcorr.models.model import Model
 from symcorr.models.options import Options
 from symcorr.progress import Progress
 
 METHODS = ("shap", "lime", "permutation", "effects", "attention")
-MAX_ROWS = 1000
-_LIME_SAMPLES = 2000
+
+_MAX_ROWS = 1000
+_BY_ROW = {"shap": shapley_values, "lime": local_surrogates}
 _SHUFFLES, _SHUFFLES_TO_CHECK = 10, 3
 
 
@@ -41,7 +43,7 @@ def explain(
     inputs: Iterable[str] | None = None,
     expected: physics.Expected | None = None,
     samples: int | None = None,
-    max_rows: int | None = MAX_ROWS,
+    max_rows: int | None = _MAX_ROWS,
     random_state: int | None = 0,
     progress: Progress = "auto",
 ) -> Explanation:
@@ -80,40 +82,56 @@ def explain(
     -------
     Explanation
     """
-    if method not in METHODS:
-        raise unknown("method", method, METHODS)
-    for name, value in {"samples": samples, "max_rows": max_rows}.items():
-        if value is not None and not (isinstance(value, Integral) and value >= 2):
-            raise DataError(f"{name} must be a whole number, 2 or more, or None; got {value!r}.")
+    _check(method, samples=samples, max_rows=max_rows)
     seed = Options.of({"random_state": random_state, "progress": progress}).random_state
-
-    readings: tuple[str, ...] = ()
-    if isinstance(model, PublishedLaw) and data is not None:
-        model = model.over(tables.as_table(data, model))
-        readings = model.notes
+    model, readings = _over(model, data)
     rows, others, notes = tables.chosen(model, data, background)
     predictor = predictor_of(model, others, target, inputs)
     if method == "attention" and not hasattr(predictor.model, "attention_weights"):
         raise DataError("Only symcorr's network has attention weights. Use the method 'shap'.")
     wanted = physics.expected_directions(predictor.target, predictor.context, expected or {})
+
     # Sampling comes second, so that a fault is reported whichever rows are drawn.
     predictor.conform(rows)
     predictor.conform(others)
     if max_rows and len(rows) > max_rows:
         notes.append(f"{max_rows:,} of the {len(rows):,} rows were drawn at random; see max_rows.")
-    rows, others = tables.sampled(rows, max_rows, seed), tables.sampled(others, MAX_ROWS, seed)
+    rows, others = tables.sampled(rows, max_rows, seed), tables.sampled(others, _MAX_ROWS, seed)
     if isinstance(predictor.model, Model):
         predictor.model.predict(rows)  # It warns of rows outside its valid ranges.
-    elif not hasattr(predictor.model, "feature_names_in_"):
-        notes.append(f"The model was given {listing(predictor.columns, most=30)}, in that order.")
 
     predictor, shortcut = with_quick_ph(predictor, rows, others)
     subject = Subject(predictor, rows, others, progress)
-    found = _by_method(subject, method, samples, seed)
-    spans = np.ptp(np.vstack([subject.rows, subject.background]), axis=0)
+    notes += [*_notes(subject), *shortcut, *readings]
+    return _assembled(subject, method, _by_method(subject, method, samples, seed), wanted, notes)
+
+
+def _check(method: str, **counts: int | None) -> None:
+    if method not in METHODS:
+        raise unknown("method", method, METHODS)
+    for name, value in counts.items():
+        if value is not None and not (isinstance(value, Integral) and value >= 2):
+            raise DataError(f"{name} must be a whole number, 2 or more, or None; got {value!r}.")
+
+
+def _over(model: Any, data: Table | None) -> tuple[Any, tuple[str, ...]]:
+    """A published law in the table's own columns and units, with notes on how they were read."""
+    if not isinstance(model, PublishedLaw) or data is None:
+        return model, ()
+    law = model.over(tables.as_table(data, model))
+    return law, law.notes
+
+
+def _notes(subject: Subject) -> list[str]:
+    model, wider, notes = subject.predictor.model, subject.widened(), []
+    if not isinstance(model, Model) and not hasattr(model, "feature_names_in_"):
+        notes.append(f"The model was given {listing(subject.names, most=30)}, in that order.")
+    spans = np.ptp(wider.background, axis=0)
     if still := [name for name, span in zip(subject.names, spans, strict=True) if span == 0]:
         notes.append(f"No effect can show for what is the same in every row: {listing(still)}.")
-    return _assembled(subject, method, found, wanted, [*notes, *shortcut, *readings])
+    if wider is not subject:
+        notes.append("The background holds an input fixed, so directions use the rows as well.")
+    return notes
 
 
 def _by_method(
@@ -122,29 +140,15 @@ def _by_method(
     """The findings of the method asked for, and of the two quick ones that it is checked by."""
     shuffles = (samples or _SHUFFLES) if method == "permutation" else _SHUFFLES_TO_CHECK
     found = {
-        "effects": effects.effect_sizes(subject),
-        "permutation": shuffled_errors(subject, shuffles, seed),
+        "effects": effects.effect_sizes(subject.widened()),
+        "permutation": shuffled_errors(subject.widened(), shuffles, seed),
     }
-    if not subject.names:
+    if method in _BY_ROW and subject.names:
+        found[method] = _BY_ROW[method](subject, samples, seed)
+    elif method in _BY_ROW:
         constant = float(subject.predict(subject.rows)[0])
         found[method] = found["effects"]._replace(contributions=subject.rows, baseline=constant)
-    elif method == "shap":
-        found[method] = shapley_values(subject, samples or _affordable(subject.predictor), seed)
-    elif method == "lime":
-        found[method] = local_surrogates(subject, samples or _LIME_SAMPLES, seed)
     return found
-
-
-def _affordable(predictor: Predictor) -> int:
-    """The most predictions that SHAP spends on a row. A count, so that a seed has one result."""
-    model = predictor.model
-    if isinstance(model, Equation) and model.inputs == list(model.used):
-        return 2**20
-    if not inspect.isfunction(model):
-        return 2**12
-    used = inspect.getclosurevars(model)
-    wraps_a_model = any(hasattr(x, "predict") for x in {**used.globals, **used.nonlocals}.values())
-    return 2**12 if wraps_a_model else 2**18
 
 
 def _assembled(
@@ -154,44 +158,46 @@ def _assembled(
     wanted: dict[str, Expectation],
     notes: list[str],
 ) -> Explanation:
-    predictor, rows = subject.predictor, subject.decode(subject.rows).set_axis(subject.index)
-    background = subject.decode(subject.background)
-    exact = predictor.model.compute if isinstance(predictor.model, Model) else predictor.compute
-    own = found.pop("effects" if method == "attention" else method)
+    own = found["effects" if method == "attention" else method]
     importance = pd.Series(own.importance, subject.names, name="importance")
     importance = importance.sort_values(ascending=False, kind="stable")
-    movements = effects.movements(subject).loc[importance.index]
-    agreement = {
-        name: trust.overlap(importance, pd.Series(other.importance, subject.names))
-        for name, other in found.items()
-    }
-    by_row = {
-        name: pd.DataFrame(values, rows.index, rows.columns)
-        for name, values in {"contributions": own.contributions, "slopes": own.slopes}.items()
-        if values is not None
-    }
+    movements = effects.movements(subject.widened()).loc[importance.index]
+    background, by_row = subject.decode(subject.background), _by_row(subject, method, own)
+    others = {n: pd.Series(f.importance, subject.names) for n, f in found.items() if f is not own}
     if method == "attention":
-        by_row["attention"] = predictor.model.attention_weights(rows)
-        agreement["attention"] = trust.overlap(importance, by_row["attention"].mean())
-    if method == "effects":
-        by_row |= effects.derivatives(subject)
+        others["attention"] = by_row["attention"].mean()
+    agreement = {name: overlap(importance, other) for name, other in others.items()}
     return Explanation(
         method=method,
-        target=predictor.outcome,
-        columns=predictor.columns,
+        target=subject.predictor.outcome,
+        columns=subject.predictor.columns,
         importance=importance,
         measure=own.measure,
         spread=pd.Series(own.spread, subject.names, name="spread")[importance.index],
         direction=movements["direction"],
-        curves=found.get("effects", own).curves or {},
+        curves=found["effects"].curves or {},
         physics=physics.check(movements, wanted),
         agreement=pd.Series(agreement, name="agreement"),
-        correlated=trust.correlated_pairs(background, list(subject.levels)),
-        data=rows,
-        prediction=pd.Series(exact(rows), rows.index, name="prediction"),
+        correlated=correlated_pairs(background, list(subject.levels)),
         background=background,
         notes=(f"Importance is the {own.measure}.", own.note, *notes),
         baseline=own.baseline,
-        fit=None if own.fit is None else pd.Series(own.fit, rows.index, name="fit"),
         **by_row,
     )
+
+
+def _by_row(subject: Subject, method: str, own: Findings) -> dict[str, Any]:
+    """The fields of `Explanation` that have a line for each row explained."""
+    model, rows = subject.predictor.model, subject.decode(subject.rows).set_axis(subject.index)
+    exact = model.compute if isinstance(model, Model) else subject.predictor.compute
+    # A function from elsewhere may write into the frame that it is given.
+    prediction = pd.Series(exact(rows.copy()), rows.index, name="prediction")
+    fields = {"data": rows, "prediction": prediction}
+    for name, values in {"contributions": own.contributions, "slopes": own.slopes}.items():
+        if values is not None:
+            fields[name] = pd.DataFrame(values, rows.index, rows.columns)
+    if own.fit is not None:
+        fields["fit"] = pd.Series(own.fit, rows.index, name="fit")
+    if method == "attention":
+        fields["attention"] = model.attention_weights(rows)
+    return fields | (effects.derivatives(subject) if method == "effects" else {})

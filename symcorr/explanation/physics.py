@@ -11,8 +11,7 @@ from symcorr.table.columns import Column
 
 AGREES, CONTRADICTS, TOO_WEAK = "agrees", "contradicts", "too weak to say"
 
-#: Movements below this share of the predictions' scatter are no evidence either way.
-WEAK = 0.05
+_WEAK = 0.05  # the share of the predictions' scatter below which a movement is no evidence
 
 Expected = Mapping[str, str | int | None]
 _SPELLINGS = {"+": "+", 1: "+", "-": "-", "−": "-", -1: "-"}
@@ -22,28 +21,16 @@ def expected_directions(
     target: Column, columns: Mapping[str, Column], own: Expected
 ) -> dict[str, Expectation]:
     """By column, what the science expects of this table, overruled by the user's ``own`` list."""
-    found = {}
-    if target.quantity:
-        known = {name: c.quantity.name for name, c in columns.items() if c.quantity}
-        present = {*known.values(), *("soil_class" for name in columns if "soil" in words(name))}
-        general = expectations(target.quantity, environment_of(target.quantity, present))
-        found = {
-            name: general[quantity]
-            for name, quantity in known.items()
-            # A potential written without its minus sign runs the other way.
-            if quantity in general and not (quantity == "pipe_potential" and columns[name].low >= 0)
-        }
+    if not isinstance(own, Mapping):
+        raise DataError(f"expected= must be like {{'pH': '-', 't': '+'}}; got {own!r}.")
+    found = _by_science(target, columns)
     for name, direction in own.items():
         if name not in columns:
             raise unknown("column in expected=", name, columns)
         if direction is None:
             found.pop(name, None)
-        elif columns[name].levels:
-            raise DataError(f"{name!r} is a category, so it has no direction to expect.")
-        elif direction in _SPELLINGS:
-            found[name] = Expectation(_SPELLINGS[direction], "as you expect")
         else:
-            raise unknown(f"direction for {name!r}", direction, ("+", "-", None))
+            found[name] = _by_user(columns[name], direction)
     return found
 
 
@@ -59,8 +46,30 @@ def check(movements: pd.DataFrame, expected: Mapping[str, Expectation]) -> pd.Da
     )
 
 
+def _by_science(target: Column, columns: Mapping[str, Column]) -> dict[str, Expectation]:
+    if not target.quantity:
+        return {}
+    known = {name: c.quantity.name for name, c in columns.items() if c.quantity}
+    present = {*known.values(), *("soil_class" for name in columns if "soil" in words(name))}
+    general = expectations(target.quantity, environment_of(target.quantity, present))
+    return {
+        name: general[quantity]
+        for name, quantity in known.items()
+        # A potential written without its minus sign runs the other way.
+        if quantity in general and not (quantity == "pipe_potential" and columns[name].low >= 0)
+    }
+
+
+def _by_user(column: Column, direction: str | int) -> Expectation:
+    if column.levels:
+        raise DataError(f"{column.name!r} is a category, so it has no direction to expect.")
+    if direction not in _SPELLINGS:
+        raise unknown(f"direction for {column.name!r}", direction, ("+", "-", None))
+    return Expectation(_SPELLINGS[direction], "as you expect")
+
+
 def _verdict(moved: pd.Series, expected: str) -> str:
     along, against = moved[["rise", "fall"] if expected == "+" else ["fall", "rise"]]
     if moved["direction"] == expected:
-        return AGREES if along >= WEAK else TOO_WEAK
-    return CONTRADICTS if against >= WEAK else TOO_WEAK
+        return AGREES if along >= _WEAK else TOO_WEAK
+    return CONTRADICTS if against >= _WEAK else TOO_WEAK

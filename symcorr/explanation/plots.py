@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from symcorr.errors import DataError, unknown
+from symcorr.explanation.charts import AMBER, BLUE, GREY, RED, row_axes
 from symcorr.explanation.physics import CONTRADICTS
 from symcorr.explanation.sentences import setting, signed
 from symcorr.models.plots import axis_label, plain
@@ -19,37 +20,24 @@ if TYPE_CHECKING:
 
     from symcorr.explanation.result import Explanation
 
-RED, BLUE, GREY = "#c5402f", "#2f6db0", "#8c8c8c"
-MOST = 12
-
+_MOST = 12
+_LEVELS_SHOWN = 8
 _WAYS = {
     "+": ("raises it", RED, "▲"),
     "-": ("lowers it", BLUE, "▼"),
-    "mixed": ("goes both ways", "#e0a030", "◆"),
+    "mixed": ("goes both ways", AMBER, "◆"),
     "category": ("is a category", GREY, ""),
     "flat": ("has no effect", "0.8", ""),
 }
+_LEFT_OVER = "not explained by LIME"
 _METHODS = {"shap": "SHAP", "lime": "LIME"}
 _LINE: dict[str, Any] = {"color": "0.3", "linewidth": 0.8}
 
 
-def row_axes(ax: Axes | None, labels: list[str], extra: float = 0) -> Axes:
-    """Axes with a line for each label, from the top down, in a new figure as tall as they need."""
-    from matplotlib import pyplot
-
-    size = (6.4, 1.3 + extra + 0.3 * max(len(labels), 3))
-    ax = ax or pyplot.subplots(figsize=size, layout="constrained")[1]
-    ax.set_yticks(range(len(labels)), map(plain, labels))
-    ax.set_ylim(len(labels) - 0.4, -0.6)
-    ax.tick_params(axis="y", length=0)
-    ax.spines[["top", "right"]].set_visible(False)
-    return ax
-
-
-def bar(explanation: Explanation, ax: Axes | None, most: int = MOST) -> Axes:
+def bar(explanation: Explanation, ax: Axes | None, most: int = _MOST) -> Axes:
     """Importance, with its spread over seeds, coloured and marked by direction."""
     table = explanation.table.head(most)
-    ax = row_axes(ax, list(table.index))
+    ax = row_axes(ax, list(table.index), extra=0.2)
     for way, (meaning, colour, mark) in _WAYS.items():
         if (at := np.flatnonzero(table["direction"] == way)).size:
             rows = table.iloc[at]
@@ -66,13 +54,14 @@ def bar(explanation: Explanation, ax: Axes | None, most: int = MOST) -> Axes:
             ax.bar_label(bars, [mark + flag for flag in flags], padding=3, fontsize="small")
     ax.margins(x=0.35 if (table["physics"] == CONTRADICTS).any() else 0.1)
     ax.set_xlim(left=0)
-    ax.set_xlabel(_in_units(explanation, explanation.measure))
+    whiskers = "\nWhiskers: the spread over seeds" * bool(table["spread"].any())
+    ax.set_xlabel(_in_units(explanation, explanation.measure) + whiskers)
     ax.set_title(_title(explanation, "What drives", most))
     ax.legend(title="A rise in the input", loc="lower right", frameon=False, alignment="left")
     return ax
 
 
-def beeswarm(explanation: Explanation, ax: Axes | None, most: int = MOST) -> Axes:
+def beeswarm(explanation: Explanation, ax: Axes | None, most: int = _MOST) -> Axes:
     """Every row's contribution, coloured by the rank of the input's value."""
     parts, names = explanation.parts(), list(explanation.importance.index[:most])
     ax = row_axes(ax, names, extra=0.08 * len(names))
@@ -106,17 +95,11 @@ def waterfall(
 ) -> Axes:
     """One row's way from the baseline to its prediction."""
     position = int(explanation.prediction.argmax()) if row is None else explanation.locate(row)
-    parts = explanation.parts().iloc[position].sort_values(key=abs, ascending=False)
     start, end = explanation.baseline or 0.0, explanation.prediction.iloc[position]
-    shown = parts if len(parts) <= most + 1 else parts.head(most)
-    steps = {setting(n, explanation.data[n].iloc[position]): part for n, part in shown.items()}
-    if len(parts) > len(shown):
-        steps[f"{len(parts) - len(shown)} other inputs"] = parts.iloc[len(shown) :].sum()
-    colours = [RED if step > 0 else BLUE for step in steps.values()]
-    if explanation.method == "lime":
-        steps["not explained by LIME"] = end - start - parts.sum()
-        colours.append(GREY)
-
+    steps = _steps(explanation, position, most)
+    colours = [
+        GREY if name == _LEFT_OVER else RED if step > 0 else BLUE for name, step in steps.items()
+    ]
     ax = row_axes(ax, [f"Baseline {number(start)}", *steps, f"Prediction {number(end)}"])
     lines, levels = np.arange(1, len(steps) + 1), start + np.cumsum([0, *steps.values()])
     ax.barh(lines, list(steps.values()), 0.68, levels[:-1], color=colours)
@@ -140,31 +123,21 @@ def effects(
     explanation: Explanation, ax: Axes | None, input: str | None = None, most: int = 6
 ) -> Any:
     """The effect curves of the inputs that matter most, on one scale, over the data's rug."""
-    from matplotlib import pyplot
-
     if input is not None and input not in explanation.curves:
         raise unknown("input", input, explanation.curves)
     names = [input] if input is not None else list(explanation.importance.index[:most])
     if not names:
         raise DataError("The model uses no input, so it has no effects to plot.")
-    if ax is None:
-        across = 2 if len(names) == 4 else min(len(names), 3)
-        down = -(-len(names) // across)
-        size = (max(2.7 * across, 4.4), 2.3 * down + 1)
-        figure = pyplot.figure(figsize=size, layout="constrained")
-        axes = figure.subplots(down, across, sharey=True, squeeze=False).ravel()
-        for spare in axes[len(names) :]:
-            spare.remove()
-        figure.supylabel(f"Effect on {axis_label(explanation.target)}", fontsize="medium")
-    else:
-        axes, names = np.array([ax]), names[:1]
-        ax.set_ylabel(f"Effect on {axis_label(explanation.target)}")
-    for name, panel in zip(names, axes, strict=False):
-        _curve(explanation, name, panel)
-    return axes[0] if len(names) == 1 else axes[: len(names)]
+    label = f"Effect on {axis_label(explanation.target)}"
+    panels = _panels(len(names), label) if ax is None else np.array([ax])
+    if ax is not None:
+        ax.set_ylabel(label)
+    for name, panel in zip(names, panels, strict=False):
+        _effect(explanation, name, panel)
+    return panels[0] if len(panels) == 1 else panels
 
 
-def attention(explanation: Explanation, ax: Axes | None, most: int = MOST) -> Axes:
+def attention(explanation: Explanation, ax: Axes | None, most: int = _MOST) -> Axes:
     """Where the network attends, beside what matters to it, so that they are not confused."""
     if explanation.attention is None:
         raise DataError("This explanation has no attention weights. Use the method 'attention'.")
@@ -172,7 +145,7 @@ def attention(explanation: Explanation, ax: Axes | None, most: int = MOST) -> Ax
     ax = row_axes(ax, list(share.index), extra=0.06 * len(share))
     lines, weights = np.arange(len(share)), explanation.attention.mean()[share.index]
     ax.barh(lines - 0.19, 100 * share, 0.38, color="0.25", label="Importance (effect)")
-    ax.barh(lines + 0.19, 100 * weights, 0.38, color="#e0a030", label="Attention")
+    ax.barh(lines + 0.19, 100 * weights, 0.38, color=AMBER, label="Attention")
     ax.set(xlabel="Share of the total (%)", title="Attention weights are not importance")
     ax.legend(loc="lower right", frameon=False)
     return ax
@@ -183,31 +156,65 @@ KINDS: dict[str, Callable[..., Any]] = {
 }
 
 
-def _curve(explanation: Explanation, name: str, ax: Axes) -> None:
-    curve, values = explanation.curves[name], explanation.background[name]
-    colour = _WAYS[explanation.direction[name]][1]
+def _steps(explanation: Explanation, position: int, most: int) -> dict[str, float]:
+    """A row's largest contributions, the sum of the others, and what LIME leaves over."""
+    parts = explanation.parts().iloc[position].sort_values(key=abs, ascending=False)
+    shown = parts if len(parts) <= most + 1 else parts.head(most)
+    steps = {setting(n, explanation.data[n].iloc[position]): part for n, part in shown.items()}
+    if len(parts) > len(shown):
+        steps[f"{len(parts) - len(shown)} other inputs"] = parts.iloc[len(shown) :].sum()
+    if explanation.method == "lime" and (remainder := explanation.remainder) is not None:
+        steps[_LEFT_OVER] = remainder.iloc[position]
+    return steps
+
+
+def _panels(count: int, label: str) -> np.ndarray:
+    """Axes in a new figure, which share their vertical scale and its label."""
+    from matplotlib import pyplot
+
+    across = 2 if count == 4 else min(count, 3)
+    down = -(-count // across)
+    figure = pyplot.figure(figsize=(max(2.7 * across, 4.4), 2.3 * down + 1), layout="constrained")
+    panels = figure.subplots(down, across, sharey=True, squeeze=False).ravel()
+    for spare in panels[count:]:
+        spare.remove()
+    figure.supylabel(label, fontsize="medium")
+    return panels[:count]
+
+
+def _effect(explanation: Explanation, name: str, ax: Axes) -> None:
+    way = explanation.direction[name]
+    draw = _levels if way == "category" else _curve
+    remark = draw(explanation.curves[name], explanation.background[name], _WAYS[way][1], ax)
+    ax.set_xlabel(axis_label(explanation.columns[name]) + remark)
     ax.axhline(0, color="0.8", linewidth=0.8, zorder=0)
     ax.spines[["top", "right"]].set_visible(False)
-    ax.set_xlabel(axis_label(explanation.columns[name]))
-    if explanation.direction[name] == "category":
-        counts = values.value_counts()
-        counts = counts[counts > 0].head(8)
-        curve = curve[curve.index.isin(counts.index)].sort_values()
-        labels = [plain(f"{level} ({counts[level]})") for level in curve.index]
-        ax.bar(range(len(curve)), curve, 0.6, color=colour)
-        ax.set_xticks(range(len(curve)), labels, rotation=40, ha="right", rotation_mode="anchor")
-        total = len(explanation.curves[name])
-        cut = f"; commonest {len(curve)} of {total}" * (total > len(curve))
-        ax.set_xlabel(f"{ax.get_xlabel()} (rows{cut})")
-        return
-    ax.plot(curve.index, curve, color=colour, linewidth=2)
+    if explanation.physics["verdict"].get(name) == CONTRADICTS:
+        ax.set_title("against expectation", fontsize="small")
+
+
+def _levels(effect: pd.Series, values: pd.Series, colour: str, ax: Axes) -> str:
+    """Draw a bar for each of the commonest levels, and say so if there are others."""
+    counts = values.value_counts().reindex(effect.index, fill_value=0).nlargest(_LEVELS_SHOWN)
+    shown = effect[effect.index.isin(counts.index)].sort_values()
+    labels = [plain(f"{level} (n = {counts.loc[level]})") for level in shown.index]
+    ax.bar(range(len(shown)), shown, 0.6, color=colour)
+    ax.set_xticks(range(len(shown)), labels, rotation=40, ha="right", rotation_mode="anchor")
+    return f", commonest {len(shown)} of {len(effect)}" * (len(effect) > len(shown))
+
+
+def _curve(effect: pd.Series, values: pd.Series, colour: str, ax: Axes) -> str:
+    """Draw a curve over the rug of the values, and say so if their skew calls for a log scale."""
+    ax.plot(effect.index, effect, color=colour, linewidth=2)
     rug: dict[str, Any] = {"color": "0.2", "alpha": 0.35, "linewidth": 0.7}
     ax.vlines(values, 0, 0.045, transform=ax.get_xaxis_transform(), **rug)
     ax.margins(y=0.12)
-    if values.min() > 0 and values.max() > max(6 * values.median(), 20 * values.min()):
-        ax.set_xscale("log")
-        ax.xaxis.set(major_formatter="{x:g}")
-        ax.tick_params(axis="x", which="minor", labelbottom=False)
+    if values.min() <= 0 or values.max() <= max(6 * values.median(), 20 * values.min()):
+        return ""
+    ax.set_xscale("log")
+    ax.xaxis.set(major_formatter="{x:g}")
+    ax.tick_params(axis="x", which="minor", labelbottom=False)
+    return ", log scale"
 
 
 def _swarm(values: np.ndarray, width: float) -> np.ndarray:

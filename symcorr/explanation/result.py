@@ -10,7 +10,7 @@ import pandas as pd
 
 from symcorr.errors import DataError, listing, unknown
 from symcorr.explanation import display, plots, sentences
-from symcorr.explanation.trust import overlap, shares
+from symcorr.explanation.agreement import overlap, shares
 from symcorr.models.summary import number
 from symcorr.table.columns import Column
 
@@ -34,6 +34,8 @@ class Explanation:
     method : str
     target : Column
         What is predicted. For a classifier it is named like ``P(pitting = yes)``.
+    columns : dict
+        Each input's quantity, unit and levels.
     importance : Series
         By input, largest first; never negative. ``measure`` says what it measures.
     spread : Series

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from symcorr.errors import listing
+from symcorr.explanation.agreement import shares
 from symcorr.explanation.physics import AGREES, CONTRADICTS, TOO_WEAK
-from symcorr.explanation.trust import shares
 from symcorr.models.summary import number
 
 if TYPE_CHECKING:
@@ -78,12 +79,8 @@ def _attention(explanation: Explanation) -> list[str]:
     if explanation.attention is None:
         return []
     weights = explanation.attention.mean()
-    most = _joined(f"{name} ({percent(weight)})" for name, weight in weights.nlargest(3).items())
-    looks = (
-        "almost evenly to all inputs"
-        if weights.max() < _EVEN * weights.min()
-        else f"most to {most}"
-    )
+    even, most = weights.max() < _EVEN * weights.min(), _with_shares(weights.nlargest(3))
+    looks = "almost evenly to all inputs" if even else f"most to {most}"
     return [
         f"The network attends {looks}. Attention is not importance, which is "
         "measured here from the inputs' effects."
@@ -92,11 +89,11 @@ def _attention(explanation: Explanation) -> list[str]:
 
 def _ranking(explanation: Explanation) -> str:
     share = shares(explanation.importance)
-    first, *others = share[(share >= _MINOR) | (share == share.max())].head(4).items()
-    then = _joined(f"{name} ({percent(each)})" for name, each in others)
+    others = share.iloc[1:4].loc[lambda each: each >= _MINOR]
+    then = f", then {_with_shares(others)}" if len(others) else ""
     return (
-        f"{first[0]} matters most to {explanation.target.name} ({percent(first[1])} of the total)"
-        f"{f', then {then}' if others else ''}."
+        f"{share.index[0]} matters most to {explanation.target.name} "
+        f"({percent(share.iloc[0])} of the total){then}."
     )
 
 
@@ -154,6 +151,10 @@ def _trust(explanation: Explanation) -> list[str]:
             "What is credited to one may belong to the other."
         )
     return lines
+
+
+def _with_shares(share: pd.Series) -> str:
+    return _joined(f"{name} ({percent(each)})" for name, each in share.items())
 
 
 def _joined(words: Iterable[object]) -> str:

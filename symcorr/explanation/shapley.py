@@ -3,9 +3,13 @@
 An input that is left out of a coalition takes its values from the background rows.
 """
 
+import inspect
+
 import numpy as np
 
-from symcorr.explanation.subject import Findings, Subject
+from symcorr.explanation.findings import Findings
+from symcorr.explanation.predictors import Predictor
+from symcorr.explanation.subject import Subject
 
 _ALWAYS_EXACT = 2**14  # predictions a row, below which sampling would save little
 _FEWEST_BACKGROUND_ROWS = 8
@@ -13,9 +17,9 @@ _TOLERANCE = 0.0015  # the standard error at which sampling stops, over the pred
 _MOST_WALKS_AT_ONCE = 16
 
 
-def shapley_values(subject: Subject, samples: int, seed: int) -> Findings:
+def shapley_values(subject: Subject, samples: int | None, seed: int) -> Findings:
     """Share out each prediction's distance from the background's mean among the inputs."""
-    count = len(subject.names)
+    count, samples = len(subject.names), samples or _affordable(subject.predictor)
     least_cost = min(2**count, 4 * count)
     background = _thinned(subject, max(samples // least_cost, _FEWEST_BACKGROUND_ROWS))
     predictions = subject.predict(background)
@@ -27,14 +31,31 @@ def shapley_values(subject: Subject, samples: int, seed: int) -> Findings:
     else:
         values, errors = _by_sampling(subject, background, samples, seed)
         how = "sampled" if errors.any() else "exact"
+    rows = "row" if len(background) == 1 else "rows"
     return Findings(
         importance=np.abs(values).mean(axis=0),
         spread=np.sqrt(np.mean(errors**2, axis=0)),
         measure="mean size of the SHAP contribution",
-        note=f"The Shapley values are {how}, against {len(background)} background rows.",
+        note=f"The Shapley values are {how}, against {len(background)} background {rows}.",
         contributions=values,
         baseline=float(predictions.mean()),
     )
+
+
+def _affordable(predictor: Predictor) -> int:
+    """The most predictions to spend on a row. A count, so that a seed has one result."""
+    if predictor.is_formula:
+        return 2**20
+    return 2**18 if _is_arithmetic(predictor.model) else 2**12
+
+
+def _is_arithmetic(model: object) -> bool:
+    """Whether it is a plain function that refers to no model, nor to a model's method."""
+    if not inspect.isfunction(model):
+        return False
+    seen = inspect.getclosurevars(model)
+    used = [*seen.globals.values(), *seen.nonlocals.values(), *(model.__defaults__ or ())]
+    return not any(hasattr(getattr(each, "__self__", each), "predict") for each in used)
 
 
 def _thinned(subject: Subject, most: int) -> np.ndarray:
@@ -64,10 +85,10 @@ def _by_trees(subject: Subject, background: np.ndarray) -> np.ndarray | None:
         trees.shap_values(background[:1], check_additivity=False)
     except Exception:  # Each kind of ensemble that shap cannot read fails in its own way.
         return None
-    reference, found = subject.predict(background), []
+    reference, event, found = subject.predict(background), subject.predictor.event, []
     for row, predicted in zip(subject.each_row(), subject.predict(subject.rows), strict=True):
         values = trees.shap_values(row[None], check_additivity=False)[0]
-        found.append(values if values.ndim == 1 else values[:, subject.predictor.output])
+        found.append(values if values.ndim == 1 else values[:, event.output if event else 0])
         if abs(reference.mean() + found[-1].sum() - predicted) > 1e-4 * reference.std():
             return None
     return np.array(found)
@@ -103,8 +124,8 @@ def _by_sampling(
     count, tolerance = len(subject.names), _TOLERANCE * subject.predict(background).std()
     exact_cost = len(background) * 2**count
     budget = exact_cost // 4 if exact_cost <= samples else samples
-    stop = (tolerance, budget // (2 * count * len(background)))
-    found = [_by_walks(subject, row, background, stop, seed) for row in subject.each_row()]
+    most = budget // (2 * count * len(background))
+    found = [_by_walks(subject, r, background, tolerance, most, seed) for r in subject.each_row()]
     values, errors = np.swapaxes(found, 0, 1)
     if exact_cost <= samples and (slow := errors.max(axis=1) > tolerance).any():
         values[slow], errors[slow] = _by_coalitions(subject, subject.rows[slow], background), 0
@@ -112,14 +133,18 @@ def _by_sampling(
 
 
 def _by_walks(
-    subject: Subject, row: np.ndarray, background: np.ndarray, stop: tuple[float, int], seed: int
+    subject: Subject,
+    row: np.ndarray,
+    background: np.ndarray,
+    tolerance: float,
+    most: int,
+    seed: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """One row's values and their standard errors, sampled up to ``stop``: (error, walks).
+    """One row's values and their standard errors, from walks until ``tolerance`` or ``most``.
 
     shap's samplers draw from NumPy's global generator, and walk all background rows in the same
     order; an order for each gives a far smaller error for the same number of predictions.
     """
-    tolerance, most = stop
     generator = np.random.default_rng(seed)
     # Two walks can understate the error, so more come first where they are cheap.
     gains = _walk(subject, row, background, min(max(most // 4, 2), 8), generator)

@@ -1,7 +1,8 @@
 """A model and its table as the methods see them: a function of a matrix, categories as codes."""
 
 from collections.abc import Collection, Iterator
-from typing import Any, NamedTuple
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,20 +13,6 @@ from symcorr.progress import Progress, progress_bar
 
 _BATCH = 2**16
 _MOST_CODES = 10
-
-
-class Findings(NamedTuple):
-    """What a method found, as arrays. `symcorr.Explanation` describes the fields."""
-
-    importance: np.ndarray
-    spread: np.ndarray
-    measure: str
-    note: str
-    contributions: np.ndarray | None = None
-    baseline: float | None = None
-    slopes: np.ndarray | None = None
-    fit: np.ndarray | None = None
-    curves: dict[str, pd.Series] | None = None
 
 
 class Subject:
@@ -59,8 +46,18 @@ class Subject:
             matrix[:, column] = values
         self.rows, self.background = matrix[: len(rows)], matrix[len(rows) :]
         self.measured = predictor.measured(background)
+        self._measured_in_rows = predictor.measured(rows)
         self.category = np.array([name in self.levels for name in self.names], dtype=bool)
         self.discrete = self.category | np.array([*map(_is_code, self.background.T)], dtype=bool)
+
+    def widened(self) -> Self:
+        """Itself; or, if only the rows vary some input, a copy with them in the background too."""
+        both = np.vstack([self.background, self.rows])
+        if not np.any((np.ptp(self.background, axis=0) == 0) & (np.ptp(both, axis=0) > 0)):
+            return self
+        wider = copy(self)
+        wider.background, wider.measured = both, np.append(self.measured, self._measured_in_rows)
+        return wider
 
     def decode(self, points: np.ndarray) -> pd.DataFrame:
         """A matrix as the table that the model takes."""

@@ -7,19 +7,21 @@ of the data, and every row uses the same draws, so its result does not depend on
 
 import numpy as np
 
-from symcorr.explanation.subject import Findings, Subject
+from symcorr.explanation.findings import Findings
+from symcorr.explanation.subject import Subject
 
 # The size of the moves, over the local scatter of the data. Trees are flat between their splits,
 # so their slopes show only over a wider span.
 _NARROW, _WIDE = 0.02, 0.5
 _SMOOTH_FIT = 0.97
+_SAMPLES = 2000
 _SHARE_KEPT = 0.6
 _TRIAL_ROWS, _TRIAL_SEEDS = 6, 3
 
 
-def local_surrogates(subject: Subject, samples: int, seed: int) -> Findings:
+def local_surrogates(subject: Subject, samples: int | None, seed: int) -> Findings:
     """Fit both surrogates to every row, and repeat a few rows to see how much the seed matters."""
-    pairs = max(samples // 4, 4 * len(subject.names))
+    pairs = max((samples or _SAMPLES) // 4, 4 * len(subject.names))
     trials = subject.background[:: -(-len(subject.background) // _TRIAL_ROWS)]
     moves = _Moves(subject, pairs, seed)
     smooth = np.median([moves.slopes(row, _NARROW)[1] for row in trials]) >= _SMOOTH_FIT

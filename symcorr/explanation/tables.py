@@ -32,10 +32,11 @@ def chosen(
 
 
 def as_table(data: Table, model: Any) -> pd.DataFrame:
-    """A DataFrame. A Series is one row; an array takes the estimator's names, or x0, x1, …"""
+    """A DataFrame. A Series or a vector is one row. Arrays take the estimator's names, or x0, …"""
     if isinstance(data, pd.Series):
         data = data.to_frame().T.infer_objects()
-    if isinstance(data, np.ndarray) and data.ndim == 2:
+    if isinstance(data, np.ndarray) and data.ndim in (1, 2):
+        data = np.atleast_2d(data)
         names = list(getattr(model, "feature_names_in_", []))
         numbered = [f"x{column}" for column in range(data.shape[1])]
         data = pd.DataFrame(data, columns=names if len(names) == len(numbered) else numbered)

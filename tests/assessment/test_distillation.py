@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import symcorr
 from symcorr import DataError, distill
+from symcorr.assessment import distillation
 
 
 def sites(seed, rows=80):
@@ -51,14 +54,18 @@ def test_a_category_is_kept_where_no_physical_law_is_exact():
     assert "steel" in found.inputs and found.fidelity > 0.9
 
 
-def test_a_ripple_is_not_worth_a_longer_formula():
+def test_a_ripple_is_not_worth_a_longer_formula(monkeypatch):
+    def cited(*arguments, **keywords):
+        return replace(symcorr.fit_expression(*arguments, **keywords), citation="The longer law.")
+
+    monkeypatch.setattr(distillation, "fit_expression", cited)
     found = distill(
         lambda t, RH, T: t**0.6 * (1 + 0.05 * np.sin(RH)) * np.exp(T / 200),
         sites(0),
         effort="quick",
     )
     assert found.inputs == ["t"] and 0.97 < found.fidelity < 0.999
-    assert found.front["size"].max() > found.size
+    assert found.front["size"].max() > found.size and not found.citation
     assert [hasattr(each, "fidelity") for each in found.front["equation"]].count(True) == 1
 
 
@@ -77,7 +84,8 @@ def test_fidelity_is_measured_on_points_that_the_search_never_saw():
     def scrambled(t, RH):
         return np.sin(1e4 * t * RH)
 
-    found = distill(scrambled, sites(0), effort="quick")
+    found = distill(scrambled, sites(0), inputs=["t", "RH"], effort="quick")
+    assert "inputs=['t', 'RH'], effort='quick'" in found.record.call
     assert found.fidelity <= 0.005 and found.verdict.startswith("Poor imitation")
 
 

@@ -8,13 +8,18 @@ import symcorr
 from symcorr.cli.app import main
 
 
-@pytest.fixture
-def steel(tmp_path, monkeypatch):
-    """A table and a saved model in the working folder."""
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(scope="module")
+def fitted():
     table = symcorr.datasets.load_simulated_steel().head(40)
+    return table, symcorr.compare(table, models=["log-linear"], cv=2, n_jobs=1).models["log-linear"]
+
+
+@pytest.fixture
+def steel(fitted, tmp_path, monkeypatch):
+    """Puts a table and a saved model in the working folder, and gives the predictions."""
+    monkeypatch.chdir(tmp_path)
+    table, model = fitted
     table.to_csv("steel.csv", index=False)
-    model = symcorr.compare(table, models=["log-linear"], cv=2, n_jobs=1).models["log-linear"]
     model.save("law.json")
     return model.predict(table)
 
@@ -42,16 +47,6 @@ def test_expectations(steel, capsys):
     assert physics["t (y)"]["verdict"] == "contradicts" and "RH (%)" not in physics
 
 
-def test_compare_saves_what_it_recommends(steel, tmp_path, capsys):
-    options = ["--models", "log-linear", "--cv", "2", "--jobs", "1", "--out", "best.json"]
-    options += ["--plots", ".", "--format", "svg", "--json"]
-    assert main(["compare", "steel.csv", *options]) == 0
-    printed = json.loads(capsys.readouterr().out)
-    assert set(printed["models"]) == {"mean", "log-linear"}
-    assert symcorr.load("best.json").inputs == printed["best"]["inputs"]
-    assert len(list(tmp_path.glob("compare-*.svg"))) == 4
-
-
 @pytest.mark.parametrize(
     ("command", "message"),
     [
@@ -60,8 +55,6 @@ def test_compare_saves_what_it_recommends(steel, tmp_path, capsys):
         ("explain law.json steel.csv --method attention", "Only symcorr's network"),
         ("explain law.json steel.csv --out steel.csv", "it is an input"),
         ("explain law.json steel.csv --plots law.json", "it is a file"),
-        ("compare steel.csv --out nowhere/best.json", "does not exist"),
-        ("compare steel.csv --models tree", "Unknown model 'tree'"),
     ],
 )
 def test_a_mistake_is_one_line(steel, capsys, command, message):

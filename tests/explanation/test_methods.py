@@ -205,13 +205,6 @@ def test_a_constant_model_has_nothing_to_explain(method, digs, equation):
     assert not explain(lambda d: 0 * d["t"] + 2.5, digs.head(8), method).importance.any()
 
 
-def test_a_progress_bar_counts_the_rows(digs, capsys):
-    explain(depth, digs.head(7), "lime", progress=True)
-    assert "7/7" in capsys.readouterr().err
-    explain(depth, digs.head(7), "lime")
-    assert capsys.readouterr() == ("", "")
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -25,3 +25,10 @@ def test_an_input_that_only_harms_the_model_counts_for_nothing(uniform):
     unscored = explain(lambda a, b: a + b, table[["a", "b"]], "permutation")
     assert unscored.importance["b"] == pytest.approx(np.sqrt(2) * table["b"].std(), rel=0.05)
     assert "no measurements" in unscored.summary()
+
+
+def test_a_model_of_logs_is_not_scored_against_depths_in_silence(digs):
+    def note(y):
+        return explain(LinearRegression().fit(digs[["t", "pH"]], y), digs, "permutation").notes[1]
+
+    assert "not in logs" in note(np.log(digs["dmax"])) and "memorised" in note(digs["dmax"])

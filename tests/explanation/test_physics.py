@@ -67,6 +67,7 @@ def test_nothing_is_expected_of_an_unknown_target(digs):
     [
         ({"ph": "+"}, "Did you mean 'pH'"),
         ({"pH": "up"}, "Unknown direction for 'pH' 'up'"),
+        (["pH"], "expected= must be like"),
         ({"coating": "+"}, "'coating' is a category"),
     ],
 )

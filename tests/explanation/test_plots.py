@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from matplotlib import pyplot
 
-from symcorr import DataError, explain, plot_explanations
+from symcorr import DataError, explain
 
 
 def depth(d):
@@ -44,24 +44,9 @@ def test_the_waterfall_ends_at_the_prediction(found):
 def test_effect_curves_have_the_datas_rug(found, digs):
     given = pyplot.subplots()[1]
     assert found.plot("effects", given, input="pH") is given
-    assert np.array_equal(given.lines[-1].get_ydata(), found.curves["pH"])
+    assert np.array_equal(given.lines[0].get_ydata(), found.curves["pH"])
     assert [line[0, 0] for line in given.collections[0].get_segments()] == digs["pH"].tolist()
     assert len(found.plot("effects")) == 5
-
-
-def test_models_side_by_side(found, digs):
-    both = {"first": found, "second": explain(lambda t, re: t + (re - 150) ** 2 / 999, digs)}
-    ax = plot_explanations(both)
-    names = labels(ax.get_xticklabels())
-    first, second = (dict(zip(names, bars, strict=True)) for bars in ax.containers)
-    assert first["t"].get_height() == pytest.approx(-100 * found.table.at["t", "share"])
-    assert second["t"].get_height() > 0 == second["pH"].get_height()
-    assert second["re"].get_facecolor() == (1, 1, 1, 1) != second["t"].get_facecolor()
-
-    rings = plot_explanations(both, "radar").lines
-    assert [sum(ring.get_ydata()[:-1]) for ring in rings] == pytest.approx([100, 100])
-    with pytest.raises(DataError, match="needs three spokes"):
-        plot_explanations({"second": both["second"]}, "radar")
 
 
 def test_a_wrong_request_lists_the_choices(found):
@@ -71,3 +56,12 @@ def test_a_wrong_request_lists_the_choices(found):
         found.plot("effects", input="ph")
     with pytest.raises(DataError, match="Use the method 'attention'"):
         found.plot("attention")
+
+
+def test_effect_panels_say_what_would_mislead(digs):
+    table = digs.assign(cc=digs["cc"] ** 2, coating=[f"type {min(n, 9)}" for n in range(60)])
+    panels = explain(depth, table, "effects").plot("effects")
+    titles = {panel.get_xlabel(): panel.get_title() for panel in panels}
+    assert titles["t"] == "against expectation" and titles["pH"] == ""
+    assert {"cc, log scale", "coating, commonest 8 of 10"} <= titles.keys()
+    assert any("type 9 (n = 51)" in labels(panel.get_xticklabels()) for panel in panels)

@@ -1,5 +1,3 @@
-import math
-
 import numpy as np
 import pytest
 from sklearn.compose import make_column_transformer
@@ -9,6 +7,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC
 
 from symcorr import DataError, explain
+from symcorr.explanation.predictors import predictor_of
 
 
 def test_an_estimator_takes_its_own_columns_from_a_wider_table(digs):
@@ -44,25 +43,6 @@ def test_categories_reach_a_pipeline_as_the_user_has_them(digs, levels):
     assert explain(model, table.head(2), "lime").importance["kind"] == pytest.approx(2.5)
 
 
-def test_a_function_of_single_numbers_needs_no_arrays(digs):
-    found = explain(lambda t, pH: math.log(t) + (1 if pH < 6 else 0), digs, max_rows=5)
-    assert found.direction.to_dict() == {"t": "+", "pH": "-"}
-    rows = found.data
-    assert found.prediction.values == pytest.approx(np.log(rows["t"]) + (rows["pH"] < 6))
-    assert explain(lambda t: math.exp(-t), digs, "effects").direction["t"] == "-"
-
-
-def test_one_row_may_be_a_series(digs):
-    found = explain(lambda t, pH: 2 * t - pH, digs.iloc[3], background=digs)
-    assert list(found.data.index) == [digs.index[3]]
-    assert found.prediction.iloc[0] == pytest.approx(2 * digs["t"].iloc[3] - digs["pH"].iloc[3])
-
-
-def test_an_input_that_never_varies_is_not_said_to_be_idle(digs):
-    found = explain(lambda t, pH: t / pH, digs.assign(t=10.0), "effects")
-    assert "No effect can show for what is the same in every row: t." in found.notes
-
-
 def test_a_classifier_is_explained_by_the_probability_of_pitting(digs):
     labels = np.where(digs["dmax"] > 2, "pitted", "sound")
     model = LogisticRegression().fit(digs[["t", "pH"]], labels)
@@ -85,3 +65,35 @@ def test_models_that_give_no_one_number_are_refused(digs):
         explain(LinearRegression().fit(X, X), digs)
     with pytest.raises(DataError, match="NotFittedError"):
         explain(LinearRegression(), X)
+
+
+def test_two_probabilities_without_labels_are_not_taken_for_the_target(digs):
+    X, pitted = digs[["t", "pH"]], (digs["dmax"] > 2).astype(int)
+    model = LogisticRegression().fit(X, pitted)
+    found = explain(lambda d: model.predict_proba(d), X.assign(pitting=pitted), "permutation")
+    assert found.prediction.values == pytest.approx(model.predict_proba(X)[:, 1])
+    assert found.target.name == "P(prediction = second class)" and found.direction["t"] == "+"
+    assert found.physics.empty and found.measure == "change on shuffling"
+
+
+def test_labels_that_the_classifier_does_not_know_are_no_measurements(digs):
+    X, pitted = digs[["t", "pH"]], digs["dmax"] > 2
+    model = LogisticRegression().fit(X, np.where(pitted, "yes", "no"))
+    table = X.assign(pitting=pitted.map({True: "YES", False: "no"}))
+    predictor = predictor_of(model, table, None, None)
+    assert predictor.measured(table).tolist() == pitted.tolist()
+    assert np.isnan(predictor.measured(X.assign(pitting=pitted.astype(int)))).all()
+
+
+def test_one_input_needs_no_list(digs):
+    assert explain(lambda X: -X[:, 0], digs, "effects", inputs="pH").direction["pH"] == "-"
+
+
+def test_numbers_that_a_pipeline_reads_as_categories_get_advice(digs):
+    table = digs[["t"]].assign(X=np.resize([42, 52, 65], 60))
+    encode = make_column_transformer((OneHotEncoder(), ["X"]), remainder="passthrough")
+    model = make_pipeline(encode, LinearRegression()).fit(table, digs["dmax"])
+    with pytest.raises(DataError, match=r"unknown categories .* the dtype 'category'"):
+        explain(model, table, "lime", samples=40, max_rows=2)
+    found = explain(model, table.astype({"X": "category"}), "lime", samples=40, max_rows=2)
+    assert found.direction["X"] == "category"

@@ -24,16 +24,6 @@ def test_drivers_name_what_raises_each_row(found, digs):
     assert found.drivers(most=1).index.equals(digs.index)
 
 
-def test_sentences_say_what_the_numbers_say(found):
-    text = " ".join(found.sentences())
-    assert text.startswith(f"{found.importance.index[0]} matters most to dmax")
-    assert "rises with t; it falls with pH" in text and "highest at bare" in text
-    row = found.contributions["pH"].idxmin()
-    assert any(line.startswith("Lowered by pH = ") for line in found.sentences(row))
-    with pytest.raises(DataError, match=r"Row 5 is not among those explained .*background=df"):
-        found.sentences(5)
-
-
 @pytest.mark.parametrize("method", ["shap", "lime"])
 def test_shaps_own_plots_take_it(digs, method):
     import shap

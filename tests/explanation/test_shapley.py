@@ -63,13 +63,15 @@ def test_sampled_values_are_close_to_the_definition(uniform, equation, samples, 
 def test_a_function_that_wraps_a_model_gets_a_models_budget(uniform):
     table, sizes = uniform("abcdefghij", rows=40), []
     forest = RandomForestRegressor(2, random_state=0).fit(table, table.prod(axis=1))
-
-    def wrapped(d):
-        sizes.append(len(d))
-        return forest.predict(d)
-
-    explain(wrapped, table.head(3), background=table)
-    assert sum(sizes) < 4 * 4096
+    predict = forest.predict
+    for wrapped in [
+        lambda d: sizes.append(len(d)) or forest.predict(d),
+        lambda d: sizes.append(len(d)) or predict(d),
+        lambda d, model=forest: sizes.append(len(d)) or model.predict(d),
+    ]:
+        sizes.clear()
+        explain(wrapped, table.head(3), background=table)
+        assert sum(sizes) < 4 * 4096
 
 
 def test_fifteen_real_effects_are_all_reported(uniform):

@@ -54,24 +54,6 @@ def test_a_stepwise_model_gets_a_wider_neighbourhood(uniform):
     assert found.slopes.median().tolist() == pytest.approx([3, -2], rel=0.25)
 
 
-@pytest.mark.parametrize("method", ["lime", "shap", "effects", "permutation"])
-def test_samples_stay_feasible(digs, method):
-    table, seen = digs[["cc", "coating"]].assign(buried=np.arange(60) % 2), []
-
-    def model(d):
-        seen.append(d)
-        return np.log(d["cc"]) + (d["coating"] == "bare") + 2 * d["buried"]
-
-    found = explain(model, table, method, samples=100)
-    samples = pd.concat(seen)
-    assert samples["cc"].between(table["cc"].min(), table["cc"].max()).all()
-    assert set(samples["coating"]) == set(table["coating"])
-    assert set(samples["buried"]) == {0, 1}
-    if method == "lime":
-        assert found.slopes["buried"].to_numpy() == pytest.approx(2)
-        assert found.slopes["coating"].isna().all()
-
-
 def test_what_lime_leaves_over_is_shown(uniform):
     found = explain(lambda a, b, c: np.exp(3 * a * b * c), uniform("abc", rows=12), "lime")
     row = found.remainder.abs().idxmax()

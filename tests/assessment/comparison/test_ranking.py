@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from symcorr.assessment.ranking import ranked, scores
+from symcorr.assessment.comparison.ranking import ranked, scores
 
 
 def held_out(errors, sites=None):
@@ -46,3 +46,15 @@ def test_scores_are_scikit_learns(noise):
     assert found["mse"] == pytest.approx(metrics.mean_squared_error(*pair, sample_weight=weights))
     assert found["mae"] == pytest.approx(metrics.mean_absolute_error(*pair, sample_weight=weights))
     assert found["r2"] == pytest.approx(metrics.r2_score(*pair, sample_weight=weights))
+
+
+def test_a_regular_but_negligible_difference_is_none(noise):
+    errors = {"long": noise[0], "short": (1 + 1e-6) * noise[0], "mean": 2 * noise[0]}
+    table = ranked({name: held_out(each) for name, each in errors.items()}, "squared")
+    assert table.at["short", "p_value"] < 0.001 and table.at["short", "standing"] == "within noise"
+
+
+def test_exact_models_are_all_alike(noise):
+    errors = {"a": 1e-14 * noise[0], "b": 1e-12 * noise[0], "mean": noise[0]}
+    table = ranked({name: held_out(each) for name, each in errors.items()}, "squared")
+    assert table["standing"].tolist() == ["lowest error", "within noise", "worse"]

@@ -4,40 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from joblib import parallel_config
-from matplotlib import pyplot
 
 import symcorr
 from symcorr import DataError, compare
-from symcorr.assessment import contenders
+from symcorr.assessment.comparison import contenders
 
 QUICK = {"cv": 3, "n_jobs": 1, "effort": "quick"}
-
-
-@pytest.fixture(scope="module")
-def coupons():
-    """SIMULATED losses at 18 sites: a power of time, times an exponential of the wetness."""
-    random = np.random.default_rng(0)
-    sites = pd.DataFrame({"site": [f"s{n}" for n in range(18)], "RH": random.uniform(50, 95, 18)})
-    sites["T"] = random.uniform(5, 25, 18)
-    table = sites.merge(pd.DataFrame({"t": [1.0, 2, 4, 8]}), how="cross")
-    loss = 2 * table["t"] ** 0.6 * np.exp(0.04 * table["RH"])
-    return table.assign(loss=loss * random.lognormal(0, 0.05, len(table)))
-
-
-@pytest.fixture(scope="module")
-def result(coupons):
-    kinds = ["log-linear", "laws", "formula", "forest", "boosting"]
-    return compare(coupons, models=kinds, **QUICK)
-
-
-def test_all_models_meet_the_same_held_out_sites(result, coupons):
-    assert set(result.models) >= {"mean", "log-linear", "power", "formula", "forest", "boosting"}
-    folds = result.models["mean"].validation.table["fold"]
-    assert folds.groupby(coupons["site"]).nunique().max() == 1
-    for name, model in result.models.items():
-        assert model.validation.table["fold"].equals(folds)
-        if model.loss == "log":
-            assert result.table.at[name, "rmse"] == pytest.approx(model.validation.rmse)
 
 
 def test_the_simplest_model_that_is_no_worse_is_recommended(result):
@@ -54,19 +26,6 @@ def test_on_noise_it_is_the_mean(coupons):
     noise = coupons.assign(loss=np.random.default_rng(1).lognormal(3, 0.5, len(coupons)))
     found = compare(noise, models=["log-linear"], **QUICK)
     assert found.recommended == "mean" and "No model is measurably better" in found.summary()
-
-
-def test_the_mean_alone_can_be_shown(coupons):
-    found = compare(coupons, models=[], **QUICK)
-    for kind in ("errors", "bars", "radar", "importance"):
-        found.plot(kind).figure.canvas.draw()
-    pyplot.close("all")
-    assert list(found.table.index) == ["mean"]
-
-
-def test_a_contradiction_in_the_recommended_model_is_spelt_out(coupons):
-    found = compare(coupons, models=["log-linear"], expected={"RH": "-"}, **QUICK)
-    assert "it contradicts on RH" in found.summary()
 
 
 def test_one_failure_does_not_stop_the_rest(coupons, monkeypatch):
@@ -99,26 +58,6 @@ def test_a_dask_cluster_gives_the_same_table(result, coupons):
     assert found.table["rmse"].equals(result.table["rmse"][found.table.index])
 
 
-def test_every_model_saves(result, coupons, tmp_path):
-    for model in result.models.values():
-        model.save(tmp_path / "model.json")
-        loaded = symcorr.load(tmp_path / "model.json")
-        assert np.array_equal(loaded.predict(coupons), model.predict(coupons))
-        assert loaded.summary() == model.summary()
-
-
-def test_plots_show_the_tables_figures(result):
-    errors = result.plot()
-    drawn = np.concatenate([bars.lines[0].get_xdata() for bars in errors.containers])
-    assert sorted(drawn) == pytest.approx(result.table["rmse"].dropna().tolist())
-    mae = 100 * result.scores["mae"] / result.scores.at["mean", "mae"]
-    heights = [bars[2].get_height() for bars in result.plot("bars").containers]
-    assert heights == pytest.approx(mae.drop("mean").tolist())
-    assert result.plot("radar").lines[0].get_ydata()[2] == pytest.approx(100 - mae.iloc[0])
-    assert len(result.plot("importance").containers) == len(result.models) - 1
-    pyplot.close("all")
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -133,3 +72,12 @@ def test_plots_show_the_tables_figures(result):
 def test_mistakes_are_refused_before_any_fit(coupons, arguments, message):
     with pytest.raises(DataError, match=message):
         compare(**{"data": coupons} | arguments)
+
+
+def test_held_out_values_that_are_all_zero_are_refused_with_a_way_out():
+    t = np.repeat([1.0, 2, 3, 4], [4, 4, 4, 2])
+    rate = np.exp(-t) * np.random.default_rng(0).lognormal(0, 0.1, 14) * (t < 4)
+    table = pd.DataFrame({"t": t, "corrosion rate": rate})
+    with pytest.raises(DataError, match=r"Every held-out value is zero.*loss='squared'"):
+        compare(table, models=["log-linear"], **QUICK)
+    assert len(compare(table, models=["log-linear"], loss="squared", **QUICK).models) == 2

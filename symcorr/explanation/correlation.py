@@ -1,4 +1,4 @@
-"""Whether two rankings of the inputs agree, and which inputs the data cannot tell apart."""
+"""Which inputs the data cannot tell apart."""
 
 from itertools import combinations
 
@@ -9,30 +9,26 @@ _TOO_CLOSE = 0.8
 _FEWEST_ROWS = 8
 
 
-def shares(importance: pd.Series) -> pd.Series:
-    """Importance as fractions of its total."""
-    return importance / (importance.sum() or 1.0)
-
-
-def overlap(first: pd.Series, second: pd.Series) -> float:
-    """The share of importance that two rankings give to the same inputs, from 0 to 1."""
-    return float(1 - shares(first).sub(shares(second), fill_value=0).abs().sum() / 2)
-
-
 def correlated_pairs(table: pd.DataFrame, categories: list[str]) -> pd.DataFrame:
     """The pairs of inputs that move together so closely that either could be the cause.
 
     Two numbers are judged by Spearman's correlation, and a number and a category by the
     correlation ratio of the number's ranks, adjusted for the count of levels.
     """
-    ranks = table.drop(columns=categories).rank()
-    ranks = ranks.loc[:, ranks.nunique() > 1] if len(table) >= _FEWEST_ROWS else ranks.iloc[:, :0]
-    between = ranks.corr()
-    pairs = [(a, b, between.at[a, b]) for a, b in combinations(ranks, 2)]
-    pairs += [(a, b, _ratio(ranks[b], table[a])) for a in categories for b in ranks]
+    pairs = _correlations(table, categories) if len(table) >= _FEWEST_ROWS else []
     close = [pair for pair in pairs if abs(pair[2]) >= _TOO_CLOSE]
     close.sort(key=lambda pair: -abs(pair[2]))
     return pd.DataFrame(close, columns=["first", "second", "correlation"])
+
+
+def _correlations(table: pd.DataFrame, categories: list[str]) -> list[tuple[str, str, float]]:
+    ranks = table.drop(columns=categories).rank()
+    ranks = ranks.loc[:, ranks.nunique() > 1]
+    between = ranks.corr()
+    return [
+        *((a, b, between.at[a, b]) for a, b in combinations(ranks, 2)),
+        *((a, b, _ratio(ranks[b], table[a])) for a in categories for b in ranks),
+    ]
 
 
 def _ratio(values: pd.Series, levels: pd.Series) -> float:

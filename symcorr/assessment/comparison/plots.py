@@ -8,17 +8,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from symcorr.assessment.comparison_text import error_name
-from symcorr.assessment.ranking import WORSE
-from symcorr.explanation import together
-from symcorr.explanation.plots import BLUE, GREY, RED, row_axes
+from symcorr.assessment.comparison.ranking import WORSE
+from symcorr.assessment.comparison.sentences import error_name
+from symcorr.explanation import charts
+from symcorr.explanation.charts import BLUE, GREY, RED
+from symcorr.explanation.together import plot_explanations
 from symcorr.models.plots import plain
 from symcorr.models.summary import number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from symcorr.assessment.comparison import Comparison
+    from symcorr.assessment.comparison.result import Comparison
 
 _SCORES = {"mse": "MSE", "mae": "MAE", "p90": "90th percentile"}
 _WORST_SHOWN = 2.0  # times the mean's error; one wild model must not flatten the rest
@@ -27,7 +28,8 @@ _WORST_SHOWN = 2.0  # times the mean's error; one wild model must not flatten th
 def errors(comparison: Comparison, ax: Axes | None) -> Axes:
     """Each model's held-out error and its standard error."""
     table = comparison.table.dropna(subset="rmse")
-    ax = row_axes(ax, [f"{name} ({size:,})" for name, size in table["size"].items()], extra=0.3)
+    labels = [f"{name} ({size:,})" for name, size in table["size"].items()]
+    ax = charts.row_axes(ax, labels, extra=0.3)
     edge = _WORST_SHOWN * table.at["mean", "rmse"]
     chosen, worse = table.index == comparison.recommended, table["standing"] == WORSE
     for label, rows, colour, marker in [
@@ -51,25 +53,24 @@ def errors(comparison: Comparison, ax: Axes | None) -> Axes:
 
 def bars(comparison: Comparison, ax: Axes | None) -> Axes:
     """Four errors of each model, as shares of the mean's."""
-    ax = together.grouped_bars(_relative(comparison), ax)
+    ax = charts.grouped_bars(_relative(comparison), ax, 100 * _WORST_SHOWN)
     ax.axhline(100, color="0.2", linewidth=0.8, linestyle="--")
-    ax.set_ylim(0, min(ax.get_ylim()[1], 100 * _WORST_SHOWN))
-    cut = "; the tallest bars run off the scale" * bool(ax.dataLim.y1 > 100 * _WORST_SHOWN)
-    ax.set(ylabel="Held-out error (% of the mean's)", title=f"Lower is better{cut}")
+    ax.set_ylim(bottom=0)
+    ax.set_ylabel("Held-out error (% of the mean's)")
+    ax.set_title("Lower is better; the dashed line is using no model")
     return ax
 
 
 def radar(comparison: Comparison, ax: Axes | None) -> Axes:
     """How much of each of the mean's four errors each model removes."""
-    ax = together.radar((100 - _relative(comparison)).clip(lower=0), ax, "{x:g} %")
-    ax.set_title("Share of the mean's held-out error removed", pad=24)
-    return ax
+    removed = (100 - _relative(comparison)).clip(lower=0)
+    return charts.radar(removed, ax, "Share of the mean's held-out error removed")
 
 
 def importance(comparison: Comparison, ax: Axes | None) -> Axes:
     """What drives each model, and which way."""
     drivers = {name: each for name, each in comparison.explanations.items() if name != "mean"}
-    return together.plot_explanations(drivers, "bars", ax)
+    return plot_explanations(drivers, "bars", ax)
 
 
 KINDS: dict[str, Callable[[Comparison, Axes | None], Axes]] = {
