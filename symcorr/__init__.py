@@ -28,7 +28,7 @@ _HOMES = {
     "compare": "assessment.comparison",
     "Comparison": "assessment.comparison",
     "distill": "assessment.distillation",
-    "remaining_life": "assessment.life",
+    "remaining_life": "assessment.life.ranking",
     "plot_life": "assessment.life_display",
     "report": "reporting.formats",
 }

@@ -10,20 +10,12 @@ from typing import Annotated
 import typer
 
 from symcorr import __version__
-from symcorr.cli.options import with_groups
+from symcorr.cli.groups import with_groups
 from symcorr.cli.output import prepare_streams, tell
 from symcorr.errors import DataError
 
 #: Each is a function in the module of the same name, which imports nothing heavy at its top.
-COMMANDS = [
-    "fit",
-    "predict",
-    "explain",
-    "compare",
-    "life",
-    "report",
-    "laws",
-]
+COMMANDS = ("fit", "predict", "explain", "compare", "life", "report", "laws")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -30,13 +30,13 @@ def plot_paths(
     return {kind: check_output(folder / f"{prefix}-{kind}.{suffix}", *inputs) for kind in kinds}
 
 
-def write_plot(result: Any, kind: str, path: Path, **options: Any) -> None:
+def write_plot(result: Any, kind: str, path: Path) -> None:
     """Write one of a result's plots, with no window."""
     import numpy as np
     from matplotlib import pyplot
 
     pyplot.switch_backend("agg")
-    figure = np.ravel(result.plot(kind, **options))[0].figure
+    figure = np.ravel(result.plot(kind))[0].figure
     with replacing(path) as draft:
         figure.savefig(draft, dpi=200)
     pyplot.close(figure)

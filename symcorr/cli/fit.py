@@ -10,9 +10,9 @@ import typer
 
 import symcorr
 from symcorr.cli.options import AsJson, Fitting, Table, Target, given, limits, names, pairs, panel
-from symcorr.cli.output import show, show_json, tell
+from symcorr.cli.output import show, show_json
+from symcorr.cli.results import Reports, check_paths, write_results
 from symcorr.errors import DataError
-from symcorr.files import check_output
 
 Texts = list[str] | None
 
@@ -107,10 +107,7 @@ def fit(
         Literal["formula", "network", "forest", "pitting"], typer.Option(help="What to fit.")
     ] = "formula",
     out: Annotated[Path | None, typer.Option(metavar="MODEL", help="Save the model.")] = None,
-    report: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="FILE", help="Write a .docx, .html, .tex or .xlsx report."),
-    ] = None,
+    report: Reports = None,
     as_json: AsJson = False,
 ) -> None:
     """Find a rate law in a table, or fit another model, and say how far to trust it."""
@@ -118,15 +115,18 @@ def fit(
     groups = {"expression": searching, "law": calibrating, "network": network, "pitting": pitting}
     own = groups.pop(kind, _Group())
     _refuse_strays(groups)
+    check_paths(table.file, out, report or [])
     if kind == "expression" and searching.engine != "pysr":
         fitting.start_workers()
-    check_paths(table.file, out, report or [])
     data = table.read()
     keywords = given(own.keywords(data.columns)) | fitting.keywords(data.columns)
     with fitting.cluster():
         result = getattr(symcorr, f"fit_{kind}")(data, target=target, **keywords)
     try:
-        show_json(result.to_dict()) if as_json else show(result.summary())
+        if as_json:
+            show_json(result.to_dict())
+        else:
+            show(result.summary())
     finally:
         # The fit is saved even if the output was piped to a program that has stopped reading.
         write_results(result, out, report or [])
@@ -142,28 +142,3 @@ def _refuse_strays(others: dict[str, _Group]) -> None:
                 f"--{name.replace('_', '-')} applies only to {jobs.get(kind, f'--model {kind}')}. "
                 "symcorr fit --help lists the options of each kind of fit."
             )
-
-
-def check_paths(table: Path, out: Path | None, reports: list[Path]) -> None:
-    """Refuse, before the fit, what ``--out`` and ``--report`` could not write."""
-    from symcorr.reporting.formats import check_report
-
-    outputs = [check_report(path, table) for path in reports]
-    outputs += [check_output(out, table)] if out else []
-    if len({path.resolve() for path in outputs}) < len(outputs):
-        raise DataError("Two outputs have the same path. Give each its own.")
-    if out and out.suffix.lower() in (".csv", ".xlsx", ".xls", ".ods", ".docx", ".html", ".tex"):
-        raise DataError(
-            f"--out saves the model, as JSON, so {out} is not the name for it. Use "
-            f"{out.with_suffix('.json')}, or --report for a document."
-        )
-
-
-def write_results(result: Any, out: Path | None, reports: list[Path]) -> None:
-    """Serve ``--out`` and ``--report``."""
-    if out:
-        result.save(out)
-        tell(f"Saved the model to {out}.")
-    for path in reports:
-        symcorr.report(result, path)
-        tell(f"Wrote the report to {path}.")

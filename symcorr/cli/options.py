@@ -1,13 +1,8 @@
-"""Options that several commands share, in groups.
+"""Options that several commands share, and how their text is read."""
 
-A command's parameter that is annotated with a dataclass stands for all the fields of that class.
-"""
-
-import inspect
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, is_dataclass
-from functools import wraps
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -90,9 +85,19 @@ class Fitting:
 
     def keywords(self, columns: Collection[str]) -> dict[str, Any]:
         """The options that were given, as the Python functions take them."""
-        keywords = given(vars(self) | {"inputs": names(self.inputs, columns), "scheduler": None})
-        renamed = {"seed": "random_state", "jobs": "n_jobs"}
-        keywords = {renamed.get(name, name): value for name, value in keywords.items()}
+        keywords = given(
+            {
+                "inputs": names(self.inputs, columns),
+                "groups": self.groups,
+                "cv": self.cv,
+                "loss": self.loss,
+                "outliers": self.outliers,
+                "descriptors": self.descriptors,
+                "random_state": self.seed,
+                "n_jobs": self.jobs,
+                "progress": self.progress,
+            }
+        )
         if self.cv == 0:
             keywords["cv"] = None
         if self.groups in ("none", "None") and self.groups not in columns:
@@ -164,13 +169,14 @@ def pairs(flag: str, values: list[str] | None, read: Callable[[str], Any] = str)
     """A dictionary from an option that is repeated as ``NAME=VALUE``."""
     found = {}
     for text in values or []:
-        name, sign, value = text.partition("=") if read is str else text.rpartition("=")
+        # A header may hold "=" and a number cannot; text and JSON may.
+        name, sign, value = text.rpartition("=") if read in _NUMERIC else text.partition("=")
         try:
             if not (name and sign):
                 raise ValueError
             found[name] = read(value)
         except ValueError:
-            form = {float: "NAME=NUMBER", limits: "NAME=LOW:HIGH"}.get(read, "NAME=VALUE")
+            form = _NUMERIC.get(read, "NAME=VALUE")
             raise DataError(f"{flag} takes {form}, not {text!r}.") from None
     return found or None
 
@@ -181,25 +187,4 @@ def limits(text: str) -> tuple[float | None, float | None]:
     return low, high
 
 
-def with_groups(command: Callable[..., Any]) -> Callable[..., Any]:
-    """The command as Typer should see it, with each group of options spread into its fields."""
-    own = inspect.signature(command).parameters
-    groups: dict[str, Any] = {
-        name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)
-    }
-    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
-
-    @wraps(command)
-    def run(**values: Any) -> Any:
-        built = {
-            name: group(**{field: values.pop(field) for field in fields[name]})
-            for name, group in groups.items()
-        }
-        return command(**built, **values)
-
-    spread = [p for name in own for p in fields.get(name, {name: own[name]}).values()]
-    run.__annotations__ = {p.name: p.annotation for p in spread}
-    run.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
-        [p.replace(kind=p.KEYWORD_ONLY) for p in spread]
-    )
-    return run
+_NUMERIC: dict[Callable, str] = {float: "NAME=NUMBER", limits: "NAME=LOW:HIGH"}

@@ -1,16 +1,15 @@
-"""Text, JSON and tables out, so that no terminal or spreadsheet acts on the user's text."""
+"""Text, JSON and tables out, so that no terminal acts on the user's text."""
 
 import codecs
 import io
 import json
-import re
 import sys
 import unicodedata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from symcorr.errors import DataError
-from symcorr.files import check_output, replacing
+from symcorr.files import check_output
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,8 +18,6 @@ _PLAIN = str.maketrans(
     {"−": "-", "–": "-", "·": "*", "×": "x", "÷": "/", "±": "+/-", "…": "...", "µ": "u"}
     | {"≤": "<=", "≥": ">=", "√": "sqrt", "→": "->"}
 )
-# A spreadsheet may start a cell at a semicolon, a tab or a line's end, whatever the quotes say.
-_FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])(?![-+]?\d*\.?\d*$)")
 
 
 def prepare_streams() -> None:
@@ -65,36 +62,13 @@ def check_table_path(path: Path, *inputs: Path) -> None:
 
 def write_table(table: "pd.DataFrame", path: Path | None) -> None:
     """Write a table without its index: as CSV or Excel by the suffix, or to standard output."""
-    if path is None:
-        text = _as_csv(table)
-        if sys.stdout.isatty():
-            show(text.rstrip("\n"))
-        else:
-            sys.stdout.flush()
-            sys.stdout.buffer.write(text.encode("utf-8"))
-            sys.stdout.buffer.flush()
-        return
-    with replacing(path) as draft:
-        if path.suffix.lower() == ".csv":
-            # The byte-order mark is what tells Excel that the text is UTF-8.
-            draft.write_text(_as_csv(table), encoding="utf-8-sig", newline="")
-        else:
-            _as_workbook(table, draft)
+    from symcorr.reporting.tables import as_csv, save_table
 
-
-def _as_csv(table: "pd.DataFrame") -> str:
-    def inert(cell: object) -> object:
-        return _FORMULA.sub(r"\1'", cell) if isinstance(cell, str) else cell
-
-    guarded = table.apply(lambda x: x if x.dtype.kind in "fiubM" else x.astype(object).map(inert))
-    return guarded.rename(columns=inert).to_csv(index=False, lineterminator="\n")
-
-
-def _as_workbook(table: "pd.DataFrame", path: Path) -> None:
-    import pandas as pd
-
-    with path.open("wb") as file, pd.ExcelWriter(file, engine="xlsxwriter") as writer:
-        sheet = writer.book.add_worksheet("Sheet1")
-        sheet.add_write_handler(str, lambda s, *cell: s.write_string(*cell) if cell[2] else None)
-        table.to_excel(writer, index=False, freeze_panes=(1, 0))
-        sheet.autofit()
+    if path is not None:
+        save_table(table, path)
+    elif sys.stdout.isatty():
+        show(as_csv(table).rstrip("\n"))
+    else:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(as_csv(table).encode("utf-8"))
+        sys.stdout.buffer.flush()

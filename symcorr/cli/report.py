@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-import symcorr
 from symcorr.cli.options import ModelFile, open_model
-from symcorr.cli.output import tell
+from symcorr.cli.results import check_reports, write_reports
 
 
 def report(
@@ -18,11 +17,5 @@ def report(
     ],
 ) -> None:
     """Write a report on a saved model. Its table is not needed."""
-    from symcorr.reporting.formats import check_report
-
-    for path in files:
-        check_report(path, model)
-    fitted = open_model(model)
-    for path in files:
-        symcorr.report(fitted, path)
-        tell(f"Wrote the report to {path}.")
+    check_reports(files, None, model)
+    write_reports(open_model(model), files)

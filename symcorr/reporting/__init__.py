@@ -1,1 +1,1 @@
-"""HTML, Word, LaTeX and Excel documents."""
+"""What leaves the program: reports in HTML, Word, LaTeX and Excel, tables and listings."""

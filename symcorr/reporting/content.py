@@ -5,20 +5,17 @@ from functools import partial
 
 import pandas as pd
 
-from symcorr import __version__
 from symcorr.assessment import comparison_text
 from symcorr.assessment.comparison import Comparison
-from symcorr.assessment.life_display import overview
+from symcorr.assessment.life.display import overview
+from symcorr.assessment.life.ranking import as_ranking
 from symcorr.corrosion.units import split_header
+from symcorr.errors import DataError
 from symcorr.models.equation import Equation
 from symcorr.models.model import Model
-from symcorr.reporting.about_evidence import accuracy, alternatives, drivers
-from symcorr.reporting.about_formula import the_model, worked_example
-from symcorr.reporting.about_life import remaining_lives
 from symcorr.reporting.document import (
     Block,
     Bullets,
-    Code,
     Document,
     Heading,
     Paragraph,
@@ -26,6 +23,13 @@ from symcorr.reporting.document import (
     Verdict,
 )
 from symcorr.reporting.pictures import picture
+from symcorr.reporting.sections.accuracy import accuracy
+from symcorr.reporting.sections.alternatives import alternatives
+from symcorr.reporting.sections.drivers import drivers
+from symcorr.reporting.sections.example import worked_example
+from symcorr.reporting.sections.formula import the_model
+from symcorr.reporting.sections.life import remaining_lives
+from symcorr.reporting.sections.record import assumptions, provenance
 
 # The labels of a summary whose facts have a section or a table of their own.
 _PLACED = {
@@ -42,14 +46,38 @@ _PLACED = {
 }
 
 
-def of_model(model: Model, ranking: pd.DataFrame | None) -> Document:
-    """The report on one model."""
+def describe(thing: object, ranking: pd.DataFrame | None) -> tuple[Model, Document]:
+    """The model that a report is about, and the report."""
+    if isinstance(thing, Model):
+        return thing, _of_model(thing, _own_ranking(thing, ranking))
+    if isinstance(thing, Comparison):
+        return thing.best, _of_comparison(thing, _own_ranking(thing.best, ranking))
+    raise DataError(
+        f"A report is of a model or a comparison, not of {type(thing).__name__}. A ranking "
+        "goes with its model: report(model, path, ranking=ranking)."
+    )
+
+
+def _own_ranking(model: Model, ranking: pd.DataFrame | None) -> pd.DataFrame | None:
+    """The ranking, unless its lives would be signed for under another model's evidence."""
+    if ranking is None:
+        return None
+    ranking = as_ranking(ranking)
+    if ranking.attrs["verdict"] != model.verdict:
+        raise DataError(
+            "The ranking was made with another model than the one reported. Report that model, "
+            "or call remaining_life with this one (for a comparison, its best)."
+        )
+    return ranking
+
+
+def _of_model(model: Model, ranking: pd.DataFrame | None) -> Document:
     kind = "An equation for" if isinstance(model, Equation) else "A model of"
     blocks = [*_verdicts(model.verdict, ranking), *_body(model, ranking)]
     return Document(f"{kind} {_subject(model)}", blocks)
 
 
-def of_comparison(comparison: Comparison, ranking: pd.DataFrame | None) -> Document:
+def _of_comparison(comparison: Comparison, ranking: pd.DataFrame | None) -> Document:
     """The report on a comparison, and then on the model that it recommends."""
     best, (first, *others) = comparison.best, comparison.sentences()
     cells, notes = comparison.cells(), comparison_text.notes(comparison)
@@ -96,7 +124,8 @@ def _body(model: Model, ranking: pd.DataFrame | None) -> Iterator[Block]:
     yield from alternatives(model)
     if ranking is not None:
         yield from remaining_lives(ranking)
-    yield from _provenance(model)
+    yield from assumptions(model)
+    yield from provenance(model.record)
 
 
 def _subject(model: Model) -> str:
@@ -105,25 +134,3 @@ def _subject(model: Model) -> str:
         return name
     bare = split_header(name)[0]
     return quantity.label if bare.casefold() in quantity.label else f"{quantity.label} ({bare})"
-
-
-def _provenance(model: Model) -> Iterator[Block]:
-    yield Heading("The data, and what was assumed")
-    if isinstance(model, Equation) and model.citation:
-        yield Paragraph(f"Source: {model.citation}")
-    record, notes = model.record, list(filter(None, model.notes))
-    if record:
-        yield Paragraph(f"The fit used {record.rows:,} rows.")
-    if notes:
-        yield Bullets(notes)
-    yield Heading("Record")
-    if record is None:
-        yield Paragraph(f"Written by symcorr {__version__}.")
-    else:
-        rows = [["Data", record.file or "a table in memory"], ["SHA-256", record.sha256]]
-        rows += [["Program", f"symcorr {record.version}"], ["Seed", str(record.random_state)]]
-        yield Table("record", "Where the model came from.", ["Item", "Value"], rows)
-        yield Paragraph("This call repeats the fit:")
-        yield Code(record.call)
-    rows = [[role, "", "", ""] for role in ("Prepared by", "Checked by")]
-    yield Table("approval", "Approval.", ["Role", "Name", "Signature", "Date"], rows)

@@ -2,20 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import isfinite
+from math import floor, isfinite, log10
 
 import numpy as np
 
+from symcorr.expression.printing.rounding import to_figures
 from symcorr.expression.printing.splitting import width
-from symcorr.expression.printing.typesetting import Typesetter
+from symcorr.expression.printing.typesetting import Typesetter, numeral
 from symcorr.expression.tree import Node
-from symcorr.models.summary import number
 
 # The characters that fit across a page: of an equation, and of a table's smaller type.
 EQUATION_WIDTH = 74
 TABLE_WIDTH = 104
-_NARROWEST_TABLE, _PADDING, _LONGEST_WORD, _TO_WRITE_IN = 0.6, 2.5, 24, 25
-_UNBROKEN = 9
+#: A table of up to this many rows is not broken between pages.
+WHOLE_ON_A_PAGE = 20
+
+_NARROWEST_TABLE = 0.6
+# In characters: a cell's padding; the longest word, and the longest cell, that is never broken;
+# and the room in a column that is left blank to write in.
+_PADDING, _LONGEST_WORD, _UNBROKEN, _TO_WRITE_IN = 2.5, 24, 9, 25
 
 
 @dataclass(frozen=True)
@@ -25,13 +30,30 @@ class Amount:
     value: float
     text: str
 
+    def __str__(self) -> str:
+        return self.text
+
 
 Cell = str | Amount | Node
 
 
+def significant(value: float, figures: int = 3) -> str:
+    """A value to so many figures, with the final zeros that show its precision: ``0.450``."""
+    rounded = to_figures(value, figures)
+    if not (rounded and isfinite(rounded)) or "e" in numeral(rounded):
+        return numeral(rounded)
+    decimals = max(figures - 1 - floor(log10(abs(rounded))), 0)
+    return f"{rounded:.{decimals}f}".replace("-", "−")
+
+
 def amount(value: float, figures: int = 3) -> Cell:
     """A value to so many figures, or an empty cell if there is none."""
-    return Amount(float(value), number(value, figures)) if isfinite(value) else ""
+    return Amount(float(value), significant(value, figures)) if isfinite(value) else ""
+
+
+def exactly(value: float) -> Amount:
+    """A count, or a value that is rounded already."""
+    return Amount(float(value), numeral(value))
 
 
 @dataclass(frozen=True)
@@ -76,13 +98,14 @@ class Equations:
 
 @dataclass(frozen=True)
 class Table:
-    """A table. On pages it stops after ``most`` rows."""
+    """A table. On pages it stops after ``most`` rows. One ``to_sign`` has rows to write in."""
 
     name: str
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     most: int = 100
+    to_sign: bool = False
 
     def abridged(self) -> "Table":
         """The table as pages show it."""
@@ -103,18 +126,9 @@ class Table:
 
     def shares(self) -> list[float]:
         """Each column's share of the page's width: its longest word, then as its text needs."""
-        least, most = np.zeros((2, len(self.header)))
-        for place, (title, cells) in enumerate(zip(self.header, self._columns(), strict=True)):
-            words = [w for c in [title, *cells] for w in (c.split() if isinstance(c, str) else [c])]
-            least[place] = _PADDING + 1.2 * max(map(_width, words), default=0)
-            widest = max(map(_width, cells), default=0) or _TO_WRITE_IN
-            most[place] = max(least[place], _PADDING + widest)
-            if widest <= _UNBROKEN:
-                least[place] = most[place]
-            if len(self.header) <= 6:
-                most[place] = max(most[place], _PADDING + 1.1 * len(title))
-            if not any(isinstance(cell, Node) for cell in cells):
-                least[place] = min(least[place], _LONGEST_WORD)
+        few = len(self.header) <= 6
+        columns = zip(self.header, self._columns(), strict=True)
+        least, most = np.array([_needs(title, cells, few) for title, cells in columns]).T
         room = (TABLE_WIDTH - least.sum()) / max((most - least).sum(), 1)
         widths = least + np.clip(room, 0, 1) * (most - least)
         whole = np.clip(1.3 * widths.sum() / TABLE_WIDTH, _NARROWEST_TABLE, 1)
@@ -154,7 +168,22 @@ class Document:
         return f"{kind} {alike.index(block) + 1}. {block.caption}"
 
 
+def _needs(title: str, cells: list[Cell], title_on_one_line: bool) -> tuple[float, float]:
+    """The least and the most width that a column can use. Titles are bold, and so wider."""
+    words = [w for c in [title, *cells] for w in (c.split() if isinstance(c, str) else [c])]
+    widest = max(map(_width, cells), default=0) or _TO_WRITE_IN
+    least = _PADDING + 1.3 * max(map(_width, words), default=0)
+    most = max(least, _PADDING + widest)
+    if widest <= _UNBROKEN:
+        least = most
+    if title_on_one_line:
+        most = max(most, _PADDING + 1.1 * len(title))
+    if not any(isinstance(cell, Node) for cell in cells):
+        least = min(least, _LONGEST_WORD)
+    return least, most
+
+
 def _width(cell: Cell) -> float:
     if isinstance(cell, Node):
         return 1.15 * width(cell)
-    return len(cell.text if isinstance(cell, Amount) else cell)
+    return len(str(cell))

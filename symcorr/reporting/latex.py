@@ -10,7 +10,7 @@ from symcorr.expression.printing.typesetting import Typesetter
 from symcorr.expression.tree import Node
 from symcorr.files import replacing
 from symcorr.reporting.document import (
-    Amount,
+    WHOLE_ON_A_PAGE,
     Block,
     Bullets,
     Cell,
@@ -48,7 +48,6 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
 \setlength{\emergencystretch}{4em}
 \renewcommand{\arraystretch}{1.2}
 """
-_WHOLE_ON_A_PAGE = 20
 
 
 def write_latex(document: Document, path: Path) -> None:
@@ -124,8 +123,9 @@ def _table(table: Table, caption: str) -> str:
     head = f"\\toprule\n{header} \\\\\n\\midrule\n"
     tall = any(r"\frac" in _cell(cell) for row in table.rows for cell in row)
     end = " \\\\ \\addlinespace\n" if tall else " \\\\\n"
-    rows = "".join(" & ".join(map(_cell, row)) + end for row in table.rows)
-    if len(table.rows) <= _WHOLE_ON_A_PAGE:
+    start = r"\rule{0pt}{9mm}" * table.to_sign
+    rows = "".join(start + " & ".join(map(_cell, row)) + end for row in table.rows)
+    if len(table.rows) <= WHOLE_ON_A_PAGE:
         return (
             f"\\medskip\\begin{{minipage}}{{\\linewidth}}\\small\n{caption}\\par\\smallskip\n"
             f"\\begin{{tabular}}{{{columns}}}\n{head}{rows}\\bottomrule\n\\end{{tabular}}\n"
@@ -146,7 +146,7 @@ def _caption(text: str) -> str:
 def _cell(cell: Cell) -> str:
     if isinstance(cell, Node):
         return rf"$\displaystyle {_TYPESETTER.sum(cell)}$"
-    return _text(cell.text if isinstance(cell, Amount) else cell)
+    return _text(str(cell))
 
 
 def _text(text: str) -> str:

@@ -9,7 +9,7 @@ from symcorr.expression.printing.typesetting import Typesetter
 from symcorr.expression.tree import Node
 from symcorr.files import replacing
 from symcorr.reporting.document import (
-    Amount,
+    WHOLE_ON_A_PAGE,
     Block,
     Bullets,
     Cell,
@@ -45,7 +45,7 @@ _STYLE = """
 body { max-width: 48em; margin: 2em auto; padding: 0 1em; color: #1a1a1a; background: #fff;
        font: 11pt/1.45 Calibri, Carlito, system-ui, sans-serif; overflow-wrap: break-word; }
 h1, h2 { color: #1f3a5f; line-height: 1.2; break-after: avoid; }
-p:has(+ table), p:has(+ math), p:has(+ pre), p:has(+ ul) { break-after: avoid; }
+p:has(+ table), p:has(+ math), p:has(+ pre), p:has(+ ul), math:has(+ math) { break-after: avoid; }
 h1 { font-size: 1.7em; }
 h2 { font-size: 1.2em; margin: 1.5em 0 .4em; }
 .verdict { padding: .6em .9em; border-left: 4px solid #1f3a5f; background: #eef2f7;
@@ -59,6 +59,7 @@ figcaption { font-size: .9em; }
 th, td { padding: .25em .6em; text-align: left; border-bottom: 1px solid #d5d9de; }
 th { border-bottom: 1.5px solid #1f3a5f; vertical-align: bottom; }
 .amount { text-align: right; font-variant-numeric: tabular-nums; }
+.to-sign td { height: 9mm; }
 td.amount { white-space: nowrap; }
 figure { margin: 1em 0; }
 img { display: block; max-width: 100%; margin: auto; }
@@ -103,16 +104,17 @@ def _block(block: Block, document: Document) -> str:
 
 def _table(table: Table, caption: str) -> str:
     kinds = [' class="amount"' if numeric else "" for numeric in table.numeric()]
-
-    length = "short" if len(table.rows) < 15 else "long"
+    length = "short" if len(table.rows) <= WHOLE_ON_A_PAGE else "long"
+    shares = table.shares()
+    columns = "".join(f'<col style="width: {share / sum(shares):.0%}">' for share in shares)
 
     def row(tag: str, cells: list[Cell]) -> str:
         pairs = zip(kinds, cells, strict=True)
         return "<tr>" + "".join(f"<{tag}{k}>{_cell(cell)}</{tag}>" for k, cell in pairs) + "</tr>\n"
 
     return (
-        f'<table class="{length}" style="width: {sum(table.shares()):.0%}">'
-        f"<caption>{caption}</caption>"
+        f'<table class="{length}{" to-sign" * table.to_sign}" style="width: {sum(shares):.0%}">'
+        f"<caption>{caption}</caption><colgroup>{columns}</colgroup>"
         f"<thead>{row('th', list(table.header))}</thead>"
         f"<tbody>{''.join(row('td', list(cells)) for cells in table.rows)}</tbody></table>"
     )
@@ -121,7 +123,7 @@ def _table(table: Table, caption: str) -> str:
 def _cell(cell: Cell) -> str:
     if isinstance(cell, Node):
         return f'<math displaystyle="true"><mrow>{_TYPESETTER.sum(cell)}</mrow></math>'
-    return _text(cell.text if isinstance(cell, Amount) else cell)
+    return _text(str(cell))
 
 
 def _text(text: str) -> str:

@@ -17,7 +17,7 @@ from symcorr.expression.printing.typesetting import Typesetter
 from symcorr.expression.tree import Node
 from symcorr.files import replacing
 from symcorr.reporting.document import (
-    Amount,
+    WHOLE_ON_A_PAGE,
     Block,
     Bullets,
     Cell,
@@ -44,7 +44,6 @@ _STYLES = {
     "Code": (8.5, 2, 6, _BLACK),
 }
 _TEXT_WIDTH_MM = 166
-_WHOLE_ON_A_PAGE = 20
 
 
 def write_word(document: Document, path: Path) -> None:
@@ -65,20 +64,24 @@ def _blank(title: str) -> Any:
     page.page_width, page.page_height = Mm(210), Mm(297)
     page.left_margin = page.right_margin = Mm((210 - _TEXT_WIDTH_MM) / 2)
     page.top_margin = page.bottom_margin = Mm(22)
-    for name in ("Verdict", "Cell", "Code"):
-        word.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH).base_style = word.styles["Normal"]
-    for name, (size, before, after, colour) in _STYLES.items():
-        font, spacing = word.styles[name].font, word.styles[name].paragraph_format
-        font.size, font.color.rgb = Pt(size), colour
-        spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(before), Pt(after), 1
-    word.styles["Normal"].font.name, word.styles["Code"].font.name = "Calibri", "Consolas"
-    word.styles["Verdict"].font.bold = True
-    word.styles["Caption"].font.bold, word.styles["Caption"].font.italic = False, True
+    _add_styles(word.styles)
     footer = page.footer.paragraphs[0]
     footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
     footer._p.append(_xml("w:fldSimple", "<w:r><w:t>1</w:t></w:r>", 'w:instr="PAGE"'))
     word.add_paragraph(title, "Title")
     return word
+
+
+def _add_styles(styles: Any) -> None:
+    for name in ("Verdict", "Cell", "Code"):
+        styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH).base_style = styles["Normal"]
+    for name, (size, before, after, colour) in _STYLES.items():
+        font, spacing = styles[name].font, styles[name].paragraph_format
+        font.size, font.color.rgb = Pt(size), colour
+        spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(before), Pt(after), 1
+    styles["Normal"].font.name, styles["Code"].font.name = "Calibri", "Consolas"
+    styles["Verdict"].font.bold = True
+    styles["Caption"].font.bold, styles["Caption"].font.italic = False, True
 
 
 def _add(word: Any, block: Block, document: Document) -> None:
@@ -110,17 +113,13 @@ def _add(word: Any, block: Block, document: Document) -> None:
 
 
 def _add_table(word: Any, table: Table) -> None:
-    grid = word.add_table(0, len(table.header))
-    grid.autofit = False
-    rule = 'w:val="single" w:sz="4" w:color="B8BFC8"'
-    borders = "".join(f"<w:{side} {rule}/>" for side in ("top", "bottom", "insideH"))
-    grid._tbl.tblPr.insert_element_before(_xml("w:tblBorders", borders), "w:tblLayout")
-    for column, share in zip(grid.columns, table.shares(), strict=True):
-        column.width = Mm(share * _TEXT_WIDTH_MM)
+    grid = _empty_grid(word, table.shares())
     style, numeric = word.styles["Cell"].style_id, table.numeric()
-    held = len(table.rows) if len(table.rows) <= _WHOLE_ON_A_PAGE else 2
+    held = len(table.rows) if len(table.rows) <= WHOLE_ON_A_PAGE else 2
     for number, cells in enumerate([table.header, *table.rows]):
         row = grid.add_row()
+        if table.to_sign and number:
+            row.height = Mm(11)
         for flag in ["w:cantSplit", "w:tblHeader"] if number == 0 else ["w:cantSplit"]:
             row._tr.get_or_add_trPr().append(_xml(flag))
         for place, cell, right in zip(row.cells, cells, numeric, strict=True):
@@ -132,6 +131,17 @@ def _add_table(word: Any, table: Table) -> None:
             _fill(paragraph, cell, bold=number == 0)
 
 
+def _empty_grid(word: Any, shares: list[float]) -> Any:
+    grid = word.add_table(0, len(shares))
+    grid.autofit = False
+    rule = 'w:val="single" w:sz="4" w:color="B8BFC8"'
+    borders = "".join(f"<w:{side} {rule}/>" for side in ("top", "bottom", "insideH"))
+    grid._tbl.tblPr.insert_element_before(_xml("w:tblBorders", borders), "w:tblLayout")
+    for column, share in zip(grid.columns, shares, strict=True):
+        column.width = Mm(share * _TEXT_WIDTH_MM)
+    return grid
+
+
 def _fill(paragraph: Any, cell: Cell, *, bold: bool) -> None:
     if isinstance(cell, Node):
         left = '<m:oMathParaPr><m:jc m:val="left"/></m:oMathParaPr>'
@@ -139,7 +149,7 @@ def _fill(paragraph: Any, cell: Cell, *, bold: bool) -> None:
             _xml("m:oMathPara", f"{left}<m:oMath>{_TYPESETTER.sum(cell)}</m:oMath>")
         )
     else:
-        paragraph.add_run(printable(cell.text if isinstance(cell, Amount) else cell)).bold = bold
+        paragraph.add_run(printable(str(cell))).bold = bold
 
 
 def _xml(tag: str, inner: str = "", attributes: str = "") -> Any:

@@ -1,7 +1,5 @@
 import json
 
-import pytest
-
 from symcorr.cli.app import main
 from symcorr.corrosion.laws import LAWS
 
@@ -15,13 +13,6 @@ def test_the_list_has_every_law_and_each_can_be_shown(capsys):
         assert law.source in " ".join(capsys.readouterr().out.split())
 
 
-def test_an_entry_gives_units_ranges_constants_and_categories(capsys):
-    main(["laws", "iso9223_steel"])
-    shown = capsys.readouterr().out
-    for part in ("temperature in °C, -17.1 to 28.7", "a1 = 1.77", "C3 up to 50", "µm/y"):
-        assert part in shown
-
-
 def test_a_forms_starting_values_are_not_passed_off_as_published(capsys):
     main(["laws", "klinesmith", "--json"])
     constants = json.loads(capsys.readouterr().out)["constants"]
@@ -32,11 +23,3 @@ def test_an_unknown_law_is_one_line(capsys):
     assert main(["laws", "powr"]) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert "Did you mean 'power'" in line
-
-
-def test_fit_takes_a_law_with_its_options(tmp_path, capsys):
-    rows = [f"{site},{t},{a * t**0.5}" for site, a in (("a", 10), ("b", 30)) for t in range(1, 7)]
-    (tmp_path / "in.csv").write_text("\n".join(["site,t,loss", *rows]), encoding="utf-8")
-    options = ["--law", "power", "--by", "site", "--fixed", "n=0.5", "--json", "--jobs", "1"]
-    assert main(["fit", str(tmp_path / "in.csv"), *options]) == 0
-    assert json.loads(capsys.readouterr().out)["constants"]["A[b]"]["value"] == pytest.approx(30)

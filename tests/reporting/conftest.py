@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from lxml import html
 
 import symcorr
 from symcorr.expression.parser import parse
@@ -54,3 +55,25 @@ def everything(law, hostile):
         loss="log",
         validation=law.validation,
     )
+
+
+@pytest.fixture
+def page_of(tmp_path):
+    """Gives the HTML report on something, parsed."""
+
+    def write(thing, **options):
+        path = symcorr.report(thing, tmp_path / "report.html", **options)
+        return html.fromstring(path.read_text(encoding="utf-8"))
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def table_of():
+    """Gives the rows of the first table on a page whose caption has some text."""
+
+    def find(page, caption):
+        table = page.xpath(f"//table[contains(caption, '{caption}')]")[0]
+        return [[cell.text_content() for cell in row] for row in table.iter("tr")]
+
+    return find

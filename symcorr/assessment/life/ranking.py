@@ -1,23 +1,32 @@
-"""Remaining life: how long until each asset's damage reaches its limit, and which comes first."""
+"""`remaining_life`, and the table that it returns."""
 
+from dataclasses import replace
 from math import inf
 from numbers import Real
 
 import numpy as np
 import pandas as pd
 
-from symcorr.assessment.life_assets import Assets
-from symcorr.assessment.life_growth import Law
-from symcorr.assessment.life_limits import Limit, limits_of
-from symcorr.errors import DataError, listing
+from symcorr.assessment.life.assets import Assets
+from symcorr.assessment.life.drivers import drivers
+from symcorr.assessment.life.growth import Growth, time_column
+from symcorr.assessment.life.lengths import walls_in
+from symcorr.assessment.life.limits import Limit, limits_of
+from symcorr.assessment.life.measurements import measurements
+from symcorr.corrosion.quantities import QUANTITIES
+from symcorr.errors import DataError
 from symcorr.files import PathLike
 from symcorr.models.model import Model
 from symcorr.table.columns import Column, describe
+from symcorr.table.dates import with_exposure_time
 from symcorr.table.frames import FILE_ROW, as_labels
 from symcorr.table.labels import names_label, names_site
+from symcorr.table.origin import notes_of
 from symcorr.table.reading import as_frame
 
-CAP_YEARS = 5
+_CAP_YEARS = 5
+_COLUMNS = {"asset", "life", "life_conservative", "next_inspection", "status", "drivers"}
+_COLUMNS |= {"age", "damage", "measured", "limit"}
 
 
 def remaining_life(
@@ -69,16 +78,14 @@ def remaining_life(
     """
     if not isinstance(model, Model):
         raise DataError(f"Give a fitted model, not {type(model).__name__}. See symcorr.load.")
-    table = as_frame(data)
-    if not len(table):
-        raise DataError("The table has no rows. Give one row for each asset.")
-    columns = describe(table)
-    law = Law.of(model, _time_column(model, columns, time), rate, unit)
-    cap = CAP_YEARS * law.year if cap is None else cap
-    if not (isinstance(cap, Real) and 0 < cap < inf):
-        raise DataError(f"cap must be a positive time, in {law.time_unit}; got {cap!r}.")
-    assets = Assets.of(law, table, columns)
-    limits, notes = limits_of(law, table, columns, limit, wall)
+    table, read = _table_of_assets(data)
+    columns = _columns_of(table, model, time)
+    growth = Growth.of(model, time_column(model, columns, time), rate, unit)
+    cap = _checked_cap(growth, cap)
+    # A column of limits may be named like a depth, and is no measurement.
+    others = [c for c in columns.values() if not (isinstance(limit, str) and c.name == limit)]
+    assets = Assets.of(growth, table, measurements(growth, table, others, walls_in(columns, wall)))
+    limits, notes = limits_of(growth, table, columns, limit, wall)
     life, conservative = assets.lives(limits)
     ranking = pd.DataFrame(
         {
@@ -87,7 +94,7 @@ def remaining_life(
             "life_conservative": conservative,
             "next_inspection": np.minimum(conservative / 2, cap),
             "status": assets.status(life, conservative),
-            "drivers": assets.drivers(),
+            "drivers": drivers(assets),
             "age": assets.ages,
             "damage": assets.damage,
             "measured": assets.measured,
@@ -95,25 +102,58 @@ def remaining_life(
         },
         index=table.index,
     )
-    ranking.attrs = {"time_unit": law.time_unit, "unit": law.unit, "horizon": law.horizon}
-    ranking.attrs |= {"cap": cap, "notes": [*notes, *assets.notes()], "verdict": model.verdict}
-    return ranking.iloc[np.lexsort([-assets.damage / limits, life, conservative])]
+    ranking.attrs = {
+        "time_unit": growth.time_unit,
+        "unit": growth.unit,
+        "horizon": growth.horizon,
+        "cap": cap,
+        "notes": list(dict.fromkeys([*notes, *assets.notes(), *read])),
+        "verdict": model.verdict,
+    }
+    return _by_urgency(ranking)
 
 
-def _time_column(model: Model, columns: dict[str, Column], name: str | None) -> Column | None:
-    """The column of ages: the model's own if it has one, or else the table's."""
-    if name in model.columns:
-        return model.columns[name]
-    ages = [column for column in model.columns.values() if column.holds("exposure_time")]
-    if name is not None:
-        if ages:
-            raise DataError(f"The model's age is {ages[0].name!r}, not {name!r}. Leave time= out.")
-        return Column(name, unit=columns[name].unit if name in columns else None)
-    ages = ages or [column for column in columns.values() if column.holds("exposure_time")]
-    if len(ages) > 1:
-        names = listing(repr(column.name) for column in ages)
-        raise DataError(f"Several columns could be the age: {names}. Name one with time=.")
-    return ages[0] if ages else None
+def as_ranking(rows: object) -> pd.DataFrame:
+    """Some rows of a ranking, checked and most urgent first, however they were sorted."""
+    if not (isinstance(rows, pd.DataFrame) and set(rows) >= _COLUMNS and "cap" in rows.attrs):
+        raise DataError("A ranking is the table from remaining_life, or some of its rows.")
+    if rows.empty:
+        raise DataError("The ranking has no rows.")
+    return _by_urgency(rows)
+
+
+def _by_urgency(ranking: pd.DataFrame) -> pd.DataFrame:
+    spent = ranking["damage"] / ranking["limit"]
+    return ranking.iloc[np.lexsort([-spent, ranking["life"], ranking["life_conservative"]])]
+
+
+def _table_of_assets(data: pd.DataFrame | PathLike) -> tuple[pd.DataFrame, list[str]]:
+    """The table, with ages where it gives dates, and what was done in reading it."""
+    table = as_frame(data)
+    if not len(table):
+        raise DataError("The table has no rows. Give one row for each asset.")
+    aged, derived = with_exposure_time(table)
+    return aged, [*notes_of(table), *derived]
+
+
+def _columns_of(table: pd.DataFrame, model: Model, time: str | None) -> dict[str, Column]:
+    """What the columns hold. The model and the user know better than a header's neighbours.
+
+    Beside a diameter, ``t`` would be taken for a wall thickness although it is the age.
+    """
+    columns = describe(table)
+    known = {name: column.quantity for name, column in model.columns.items() if column.quantity}
+    if time in columns and columns[time].holds("wall_thickness"):
+        known[time] = QUANTITIES["exposure_time"]
+    return {n: replace(c, quantity=known.get(n, c.quantity)) for n, c in columns.items()}
+
+
+def _checked_cap(growth: Growth, cap: float | None) -> float:
+    if cap is None:
+        return _CAP_YEARS * growth.year
+    if not (isinstance(cap, Real) and 0 < cap < inf):
+        raise DataError(f"cap must be a positive time, in {growth.time_unit}; got {cap!r}.")
+    return cap
 
 
 def _labels(table: pd.DataFrame, columns: dict[str, Column], model: Model) -> list[str]:

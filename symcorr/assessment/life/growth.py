@@ -1,9 +1,9 @@
 """How an asset's damage grows with its age, according to a model of a loss, a depth or a rate."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf, isfinite
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -18,15 +18,10 @@ from symcorr.models.loss import from_scale, to_scale
 from symcorr.models.model import Model, Regression
 from symcorr.table.columns import Column
 
-LEVEL = 0.95
-RATES = ("mean", "instantaneous")
-
-#: Damage at the given ages, for the assets at the given positions.
-Curve = Callable[[np.ndarray, np.ndarray], np.ndarray]
-
+_LEVEL = 0.95
+_RATES = ("mean", "instantaneous")
 _TIME = QUANTITIES["exposure_time"]
-_RATE_QUANTITIES = ("corrosion_rate", "mass_loss_rate")
-
+_MASSES, _LENGTHS = units_of(QUANTITIES["mass_loss"]), units_of(QUANTITIES["wall_thickness"])
 
 # Gauss's rule in u, where the age is u^8: a rate such as t^-0.7 is smooth in u.
 _U, _W = roots_legendre(24)
@@ -34,7 +29,7 @@ _SHARES, _WEIGHTS = ((_U + 1) / 2) ** 8, 4 * _W * ((_U + 1) / 2) ** 7
 
 
 @dataclass(frozen=True)
-class Law:
+class Growth:
     """A model read as damage against age.
 
     Attributes
@@ -56,18 +51,18 @@ class Law:
     margin: float
 
     @classmethod
-    def of(cls, model: Model, time: Column | None, rate: str | None, unit: str | None) -> "Law":
+    def of(cls, model: Model, time: Column | None, rate: str | None, unit: str | None) -> Self:
         """Check that the model is of damage that can grow."""
-        target = model.target_column
-        is_rate = target.holds(*_RATE_QUANTITIES)
+        target = _rate_by_unit(_with_unit(model.target_column, unit))
+        is_rate = target.holds("corrosion_rate", "mass_loss_rate")
         is_damage = bool(target.quantity and target.quantity.cumulative)
         if not isinstance(model, Regression) or (target.quantity and not (is_rate or is_damage)):
             raise DataError(
                 f"The model predicts {model.target!r}, which is not damage that grows with time. "
                 "Remaining life needs a model of a pit depth, a loss or a corrosion rate."
             )
-        if rate is not None and rate not in RATES:
-            raise unknown("rate", rate, RATES)
+        if rate is not None and rate not in _RATES:
+            raise unknown("rate", rate, _RATES)
         if is_rate and rate is None:
             raise DataError(
                 f"{model.target!r} is a rate. Say which: rate='mean' if it is the loss so far over "
@@ -81,7 +76,7 @@ class Law:
                 f"({listing(model.inputs) or 'it has none'}) is an age. Name the age with time=, "
                 "or fit again with it in require=."
             )
-        return cls(model, _with_unit(target, unit), time, rate, model.upper_margin(LEVEL))
+        return cls(model, target, time, rate, model.upper_margin(_LEVEL))
 
     @property
     def time_unit(self) -> str:
@@ -97,6 +92,12 @@ class Law:
     def unit(self) -> str | None:
         """The unit of damage, if it is known."""
         return self._rate_unit()[0] if self.rate else self.target.unit
+
+    @property
+    def by_mass(self) -> bool:
+        """Whether the damage is a mass, which cannot be set against a thickness."""
+        named = self.target.holds("mass_loss", "mass_gain", "mass_loss_rate")
+        return self.unit in _MASSES or (named and self.unit not in _LENGTHS)
 
     @property
     def horizon(self) -> float:
@@ -160,30 +161,49 @@ class Law:
                     "Give it, as in unit='mm/y'."
                 )
             return None, "y"
-        unit = self.target.unit.replace("mpy", "mil/y")
-        damage, _, time = unit.replace("(", "").replace(")", "").replace("·", "/").rpartition("/")
+        if (parts := _per_time(self.target.unit)) is None:
+            raise DataError(
+                f"{self.target.unit!r} is not a rate that symcorr knows. Give one such as mm/y."
+            )
+        return parts
 
-        if time not in units_of(_TIME):
-            raise DataError(f"{unit!r} is not a rate that symcorr knows. Give one such as mm/y.")
-        return damage, time
+
+def time_column(model: Model, columns: dict[str, Column], name: str | None) -> Column | None:
+    """The column of ages: the model's own if it has one, or else the table's."""
+    if name in model.columns:
+        return _not_a_year(model.columns[name])
+    ages = [column for column in model.columns.values() if column.holds("exposure_time")]
+    if name is not None:
+        if ages:
+            raise DataError(f"The model's age is {ages[0].name!r}, not {name!r}. Leave time= out.")
+        return _not_a_year(columns.get(name, Column(name)))
+    ages = ages or [column for column in columns.values() if column.holds("exposure_time")]
+    if len(ages) > 1:
+        names = listing(repr(column.name) for column in ages)
+        raise DataError(f"Several columns could be the age: {names}. Name one with time=.")
+    return ages[0] if ages else None
 
 
-def time_to_reach(curve: Curve, ages: np.ndarray, limits: np.ndarray, scale: float) -> np.ndarray:
-    """The time from each age until the curve first reaches its limit; infinite if it never does.
+def _not_a_year(column: Column) -> Column:
+    if column.holds("calendar_year"):
+        raise DataError(f"{column.name!r} holds calendar years. time= needs a column of ages.")
+    return column
 
-    Steps that grow from a thousandth of ``scale`` find the crossing, and halving closes on it.
-    """
-    before, after = np.zeros(len(ages)), np.full(len(ages), inf)
-    for step in [0.0, *(scale * 1.25 ** np.arange(-31, 32))]:
-        if (rows := np.flatnonzero(np.isinf(after))).size:
-            reached = curve(rows, ages[rows] + step) >= limits[rows]
-            after[rows[reached]], before[rows[~reached]] = step, step
-    rows = np.flatnonzero(np.isfinite(after) & (after > 0))
-    for _ in range(30 if rows.size else 0):
-        middle = (before[rows] + after[rows]) / 2
-        reached = curve(rows, ages[rows] + middle) >= limits[rows]
-        after[rows[reached]], before[rows[~reached]] = middle[reached], middle[~reached]
-    return np.where(np.isfinite(after), before, inf)
+
+def _per_time(unit: str) -> tuple[str, str] | None:
+    """A rate's unit as those of damage and of time: ``mg/(dm²·d)`` gives ``mg/dm²`` and ``d``."""
+    unit = unit.replace("mpy", "mil/y").replace("(", "").replace(")", "").replace("·", "/")
+    damage, _, time = unit.rpartition("/")
+    return (damage, time) if damage and time in units_of(_TIME) else None
+
+
+def _rate_by_unit(target: Column) -> Column:
+    """``metal loss (mm/y)`` is a rate, whatever its name says."""
+    parts = _per_time(target.unit or "")
+    if parts is None or (target.quantity and not target.quantity.cumulative):
+        return target
+    rate = "mass_loss_rate" if parts[0] in _MASSES else "corrosion_rate"
+    return replace(target, quantity=QUANTITIES[rate])
 
 
 def _with_unit(target: Column, unit: str | None) -> Column:

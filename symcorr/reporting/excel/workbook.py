@@ -11,7 +11,7 @@ from symcorr.expression.printing.typesetting import Typesetter
 from symcorr.expression.tree import Node
 from symcorr.files import replacing
 from symcorr.models.equation import Equation
-from symcorr.reporting.calculator import add_calculator
+from symcorr.models.model import Model
 from symcorr.reporting.document import (
     TABLE_WIDTH,
     Amount,
@@ -26,25 +26,27 @@ from symcorr.reporting.document import (
     Table,
     Verdict,
 )
-from symcorr.reporting.sheets import Book, Sheet
+from symcorr.reporting.excel.calculator import add_calculator
+from symcorr.reporting.excel.sheets import Book, Sheet
 
 _TYPESETTER = Typesetter(TEXT)
-_WIDTHS = (36, 22, 22, 22, 22)
+_WIDTHS = (36, 20, 28, 16, 16, 16)
 _ROWS_AN_INCH = 4.8
+_POINTS_TO_SIGN_IN = 32
 _LONG = 40
 
 
-def write_workbook(document: Document, equation: Equation | None, path: Path) -> None:
+def write_workbook(document: Document, model: Model, path: Path) -> None:
     """Write the document as ``.xlsx``. A long or wide table gets a sheet of its own."""
     content = BytesIO()
     with Workbook(content, {"in_memory": True}) as workbook:
         workbook.set_properties({"title": printable(document.title)})
         book = Book(workbook)
-        if equation:
-            add_calculator(book, equation, document.title)
+        if isinstance(model, Equation):
+            add_calculator(book, model, document.title)
         sheet = book.sheet("Report", _WIDTHS)
         sheet.prose(document.title, "title")
-        if not equation:
+        if not isinstance(model, Equation):
             sheet.prose("This model has no formula, so the workbook has no calculator.")
         for block in document.blocks:
             _add(sheet, block, document)
@@ -70,11 +72,7 @@ def _add(sheet: Sheet, block: Block, document: Document) -> None:
         case Table() if len(block.rows) > _LONG or len(block.header) > len(_WIDTHS):
             name = block.name.title()
             sheet.prose(f"{document.label(block)} See the sheet {name}.", "caption")
-            own = sheet.book.sheet(name, [1.6 * TABLE_WIDTH * share for share in block.shares()])
-            _add_table(own, block)
-            own.sheet.freeze_panes(1, 0)
-            own.sheet.repeat_rows(0)
-            own.sheet.autofilter(0, 0, len(block.rows), len(block.header) - 1)
+            _add_on_own_sheet(sheet.book, name, block)
         case Table():
             sheet.prose(document.label(block), "caption")
             _add_table(sheet, block)
@@ -86,9 +84,19 @@ def _add(sheet: Sheet, block: Block, document: Document) -> None:
             sheet.prose(document.label(block), "caption")
 
 
+def _add_on_own_sheet(book: Book, name: str, table: Table) -> None:
+    own = book.sheet(name, [1.3 * TABLE_WIDTH * share for share in table.shares()])
+    _add_table(own, table)
+    own.sheet.freeze_panes(1, 0)
+    own.sheet.repeat_rows(0)
+    own.sheet.autofilter(0, 0, len(table.rows), len(table.header) - 1)
+
+
 def _add_table(sheet: Sheet, table: Table) -> None:
     sheet.header(table.header)
     for row in table.rows:
+        if table.to_sign:
+            sheet.sheet.set_row(sheet.row, _POINTS_TO_SIGN_IN)
         cells = [_TYPESETTER.sum(cell) if isinstance(cell, Node) else cell for cell in row]
         for place, cell in enumerate(cells):
             if isinstance(cell, Amount):

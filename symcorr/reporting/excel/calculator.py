@@ -1,6 +1,5 @@
 """An equation as live sheets of a workbook: type the inputs, read the prediction."""
 
-import re
 from itertools import count
 from math import inf, isfinite
 
@@ -21,8 +20,8 @@ from symcorr.expression.tree import (
     map_leaves,
 )
 from symcorr.models.equation import Equation
-from symcorr.reporting.about_formula import interval
-from symcorr.reporting.sheets import Book, Sheet
+from symcorr.reporting.excel.sheets import Book, Sheet
+from symcorr.reporting.sections.example import interval
 
 # Parts this short stay far below Excel's limits of 8,192 characters and 64 nested functions.
 _PART_WIDTH = 200
@@ -92,23 +91,26 @@ class _Calculator:
     def _input(self, column: str, levels: str | None) -> None:
         front, name, value = self.front, self.inputs[column], self.case[column]
         low, high = self.equation.domain.get(column, (-inf, inf))
-        if levels:
-            test = f'IF(SUMPRODUCT(EXACT({name},{levels})*1)=1,"{_OK}","Not a known level")'
-            front.sheet.data_validation(
-                front.row, _VALUE, front.row, _VALUE, {"validate": "list", "source": f"={levels}"}
-            )
-        else:
-            ends = [f"{name}<E{front.row + 1}"] * isfinite(low) + [
-                f"{name}>F{front.row + 1}"
-            ] * isfinite(high)
-            inside = f'IF(OR({",".join(ends) or "FALSE"}),"{_OUTSIDE}","{_OK}")'
-            test = f'IF(ISNUMBER({name}),{inside},"Not a number")'
+        test = self._level_test(name, levels) if levels else self._range_test(name, low, high)
         front.define(name, _VALUE)
         front.put(_VALUE, value, "text input" if levels else "input")
         front.formula(_CHECK, f'=IF(ISBLANK({name}),"Enter a value",{test})', _OK)
         limits = [end if isfinite(end) else "" for end in (low, high)]
         unit = self.equation.offered[column].unit or ""
         front.line([column, self.equation.short_names[column], None, unit, *limits])
+
+    def _level_test(self, name: str, levels: str) -> str:
+        """Offer the levels in a list, and return the formula that checks what was entered."""
+        cell = (self.front.row, _VALUE)
+        self.front.sheet.data_validation(*cell, *cell, {"validate": "list", "source": f"={levels}"})
+        return f'IF(SUMPRODUCT(EXACT({name},{levels})*1)=1,"{_OK}","Not a known level")'
+
+    def _range_test(self, name: str, low: float, high: float) -> str:
+        """The formula that checks a number against the limits in columns E and F of its row."""
+        row = self.front.row + 1
+        ends = [f"{name}<E{row}"] * isfinite(low) + [f"{name}>F{row}"] * isfinite(high)
+        inside = f'IF(OR({",".join(ends) or "FALSE"}),"{_OUTSIDE}","{_OK}")'
+        return f'IF(ISNUMBER({name}),{inside},"Not a number")'
 
     def _parts(self) -> Node:
         """Write the parts of a long formula, and return what is left, all in defined names."""
@@ -118,45 +120,37 @@ class _Calculator:
                 return Variable(self.constants[leaf.name])
             return Variable(self.inputs[leaf.column]) if isinstance(leaf, Variable) else leaf
 
-        main, parts = split(map_leaves(self.equation.formula, named), _PART_WIDTH, [])
+        main, parts = split(map_leaves(self.equation.formula, named), _PART_WIDTH, [], "part_u")
         self.known = evaluate_parts(parts, self.known)
         for name, part in parts.items():
-            cells = [f"part_{name}", "", None, "a part of the formula"]
-            self.known[f"part_{name}"] = self.known[name]
-            self._computed(self.back, f"part_{name}", self._excel(part), cells)
+            cells = [name, "", None, "a part of the formula"]
+            self._computed(self.back, name, _in_names(part), cells)
         return main
 
     def _results(self, main: Node, checks: str) -> None:
         front, equation = self.front, self.equation
-        symbol, unit = equation.short_names[equation.target], equation.target_column.unit or ""
-        value = float(evaluate(main, self.known).item())
         outside = f'COUNTIF({checks},"{_OUTSIDE}")'
         ready = f'COUNTIF({checks},"{_OK}")+{outside}={len(self.inputs)}'
         front.header(["Result", "Symbol", "Value", "Unit", "", "", "Check"])
         doubt = f'IF({outside}>0,"Extrapolated","{_OK}")'
         front.formula(_CHECK, f'=IF(ISNUMBER(prediction),{doubt},"No result")', _OK)
         front.flag(xl_range_abs(front.row, _CHECK, front.row, _CHECK), _OK)
-        results = {
-            "prediction": (
-                f'=IF({ready},{self._excel(main)[1:]},"Check the inputs")',
-                value,
-                equation.target,
-            )
-        }
+        value = float(evaluate(main, self.known).item())
+        formula = f'=IF({ready},{_in_names(main).removeprefix("=")},"Check the inputs")'
+        symbol = equation.short_names[equation.target]
+        self._result("prediction", formula, value, [equation.target, symbol])
         if equation.has_intervals:
-            for name, margin, limit in zip(
+            ends = zip(
                 ("lower", "upper"), equation.margins(), interval(equation, value), strict=True
-            ):
-                results[f"{name}_limit"] = (
-                    self._limit(name, margin),
-                    limit,
-                    f"{name.title()} limit, 90 % interval",
-                )
-        for name, (formula, result, label) in results.items():
-            self.known[name] = [result]
-            self._computed(
-                front, name, formula, [label, symbol * (name == "prediction"), None, unit], "result"
             )
+            for side, margin, limit in ends:
+                label = f"{side.title()} limit, 90 % interval"
+                self._result(f"{side}_limit", self._limit(side, margin), limit, [label, ""])
+
+    def _result(self, name: str, formula: str, value: float, labels: list[str]) -> None:
+        self.known[name] = [value]
+        cells = [*labels, None, self.equation.target_column.unit or ""]
+        self._computed(self.front, name, formula, cells, "result")
 
     def _limit(self, side: str, margin: float) -> str:
         logged, name = self.equation.loss == "log", f"{side}_margin"
@@ -167,17 +161,17 @@ class _Calculator:
         limit = f"MAX({limit},0)" if self.equation.never_negative and not logged else limit
         return f'=IF(ISNUMBER(prediction),{limit},"")'
 
-    def _excel(self, formula: Node) -> str:
-        return to_excel(
-            formula, {n: re.sub(r"^(?=u\d+$)", "part_", n) for n in columns_of(formula)}
-        )
-
     def _computed(
         self, sheet: Sheet, name: str, formula: str, cells: list, style: str = "cell"
     ) -> None:
         sheet.define(name, _VALUE)
         sheet.formula(_VALUE, formula, float(self.known[name][0]), style)
         sheet.line(cells)
+
+
+def _in_names(formula: Node) -> str:
+    """The Excel formula for a tree whose columns are defined names."""
+    return to_excel(formula, {name: name for name in columns_of(formula)})
 
 
 def _names(prefix: str, symbols: dict[str, str]) -> dict[str, str]:

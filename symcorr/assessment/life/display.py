@@ -1,0 +1,91 @@
+"""A ranking as people should see it: no figure is shown that the data cannot support."""
+
+import textwrap
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from symcorr.assessment.life.assets import BEYOND, MAY_BE_PAST, PAST
+from symcorr.expression.printing.notations import printable
+from symcorr.expression.printing.rounding import to_figures
+from symcorr.models.summary import WIDTH, number
+
+CAVEAT = "This is a screening aid, not a fitness-for-service assessment."
+_ON_SCREEN = 15
+
+
+def supported(ranking: pd.DataFrame) -> pd.DataFrame:
+    """The ranking with a gap for each life that ends beyond the ages in the data."""
+    shown = ranking.copy()
+    known = (ranking.attrs["horizon"] - ranking["age"]).clip(lower=0).to_numpy()
+    for name, longest in [("life", known), ("life_conservative", reach(ranking))]:
+        lives = ranking[name].to_numpy()
+        shown[name] = np.where(np.isfinite(lives) & (lives <= longest), lives, np.nan)
+    return shown
+
+
+def reach(ranking: pd.DataFrame) -> np.ndarray:
+    """How far ahead a conservative life is shown: always, if it sets the next inspection."""
+    known = ranking.attrs["horizon"] - ranking["age"].to_numpy()
+    return np.maximum(known, 2 * ranking.attrs["cap"])
+
+
+def rounded_down(time: float) -> float:
+    """A time to two figures, or to a whole number, so that print never lengthens it."""
+    step = 10.0 ** min(np.floor(np.log10(time)) - 1, 0) if time > 0 else 1
+    # Seven figures keep a life of 7, found as 6.99999999, from being printed as 6.9.
+    return to_figures(np.floor(to_figures(time / step, 7)) * step, 7)
+
+
+def time_text(time: float) -> str:
+    """A life or an interval from `supported`, in print."""
+    return BEYOND if np.isnan(time) else number(rounded_down(time), 7)
+
+
+def overview(ranking: pd.DataFrame) -> str:
+    """What the ranking comes to, in a sentence or two."""
+    past, doubtful = ((ranking["status"] == status).sum() for status in (PAST, MAY_BE_PAST))
+    cap = ranking.attrs["cap"]
+    soon = ranking["next_inspection"].between(0, cap, inclusive="neither").sum()
+    due = f"inspection in under {number(cap)} {ranking.attrs['time_unit']}"
+    parts = []
+    if past:
+        parts.append(f"{past:,} {'is' if past == 1 else 'are'} past the limit, with no life left")
+    if doubtful:
+        parts.append(f"{doubtful:,} may be past the limit")
+    if soon:
+        parts.append(f"{soon:,}{' more' * bool(parts)} {'needs' if soon == 1 else 'need'} {due}")
+    total = f"{len(ranking):,} asset{'s' * (len(ranking) != 1)}"
+    said = "; ".join(parts) or f"none needs {due}"
+    return f"Of {total}, {said}. Most urgent: {ranking['asset'].iloc[0]}."
+
+
+def on_one_screen(ranking: pd.DataFrame) -> str:
+    """The overview, the most urgent assets, and what the figures rest on."""
+    lines = _aligned(supported(ranking.head(_ON_SCREEN)))
+    if len(ranking) > _ON_SCREEN:
+        lines.append(f"… and {len(ranking) - _ON_SCREEN:,} more; --out writes them all.")
+    above = textwrap.fill(overview(ranking), WIDTH)
+    notes = " ".join([*ranking.attrs["notes"], f"The model: {ranking.attrs['verdict']}", CAVEAT])
+    return "\n".join([above, "", *lines, "", textwrap.fill(notes, WIDTH)])
+
+
+def as_table(ranking: pd.DataFrame) -> pd.DataFrame:
+    """Every asset for a file, with its row as the first column."""
+    return supported(ranking).reset_index()
+
+
+def as_dict(ranking: pd.DataFrame) -> dict[str, Any]:
+    """The ranking as plain data for other programs."""
+    return ranking.attrs | {"caveat": CAVEAT, "assets": as_table(ranking).to_dict("records")}
+
+
+def _aligned(shown: pd.DataFrame) -> list[str]:
+    unit = shown.attrs["time_unit"]
+    rows = [["asset", f"life ({unit})", "conservative", "inspect in", "status", "drivers"]]
+    for row in shown.itertuples():
+        times = map(time_text, (row.life, row.life_conservative, row.next_inspection))
+        rows.append([row.asset, *times, row.status, row.drivers])
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    return [printable("  ".join(map(str.ljust, row, widths))).rstrip() for row in rows]

@@ -1,0 +1,149 @@
+"""Each asset's limit, in the unit of its damage."""
+
+import re
+from numbers import Real
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from symcorr.assessment.life.growth import Growth
+from symcorr.assessment.life.lengths import in_damage_unit, only_wall, to_damage, walls_in
+from symcorr.corrosion.quantities import QUANTITIES
+from symcorr.corrosion.units import assume_unit, canonical, split_header
+from symcorr.errors import DataError
+from symcorr.models.summary import number
+from symcorr.table.columns import Column, conform
+from symcorr.table.frames import as_numbers, rows
+
+Limit: TypeAlias = float | str | pd.Series
+#: A value for each asset, and the sentences that say what it is and what was assumed.
+Noted: TypeAlias = tuple[np.ndarray, list[str]]
+
+_AMOUNT = re.compile(r"\s*([0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?)\s*(\S*)\s*")
+
+
+def limits_of(
+    growth: Growth, table: pd.DataFrame, columns: dict[str, Column], limit: Limit, wall: str | None
+) -> Noted:
+    """The limit of each row, however it was given. None exceeds the wall."""
+    walls = walls_in(columns, wall)
+    if isinstance(limit, pd.Series):
+        limits, notes = _from_series(table, limit)
+    elif isinstance(limit, str) and limit in table:
+        limits, notes = _from_column(growth, table, columns[limit], walls)
+    else:
+        amount, unit = _read(limit)
+        if (unit == "%" and growth.unit != "%") or (wall is not None and unit is None):
+            share = amount / 100 if unit else amount
+            return _share_of_wall(growth, table, share, only_wall(walls, "This limit"))
+        limits, notes = _from_amount(growth, len(table), amount, unit)
+    if growth.unit == "%":
+        return np.minimum(limits, 100), notes + ["No limit exceeds 100 %."] * any(limits > 100)
+    for name in [] if growth.by_mass else walls:
+        if wall is None and not _may_bind(growth, table[name], limits):
+            notes.append(f"The limit was not checked against {name!r}, for want of a unit.")
+            continue
+        limits, more = _within_wall(growth, table[name], limits)
+        notes += more
+    return limits, notes
+
+
+def _read(limit: float | str) -> tuple[float, str | None]:
+    amount: float = np.nan
+    unit: str | None = None
+    if isinstance(limit, Real):
+        amount = float(limit)
+    elif isinstance(limit, str) and (match := _AMOUNT.fullmatch(limit)):
+        amount, unit = float(match[1]), canonical(match[2]) or match[2] if match[2] else None
+    if not 0 < amount < np.inf:
+        shown = repr(limit) if np.isscalar(limit) else f"a {type(limit).__name__}"
+        raise DataError(
+            f"Cannot use {shown} as the limit. Give a positive number, one with its unit "
+            "('6 mm'), a share of the wall ('80%'), or the name of a column of limits."
+        )
+    return amount, unit
+
+
+def _from_amount(growth: Growth, count: int, amount: float, unit: str | None) -> Noted:
+    amount *= to_damage(growth, unit) if unit else 1
+    unnamed = f"in the unit of {growth.target.name!r}{' times years' * bool(growth.rate)}"
+    return np.full(count, amount), [f"The limit is {number(amount, 6)} {growth.unit or unnamed}."]
+
+
+def _from_series(table: pd.DataFrame, limit: pd.Series) -> Noted:
+    limits = as_numbers(limit).to_numpy()
+    if not (limit.index.equals(table.index) and np.all((limits > 0) & (limits < np.inf))):
+        raise DataError(
+            "A Series of limits needs the table's index, and a positive number in every row."
+        )
+    return limits, ["The limits are those given for each asset."]
+
+
+def _from_column(growth: Growth, table: pd.DataFrame, column: Column, walls: list[str]) -> Noted:
+    """A column of limits. A required thickness limits the damage to the rest of the wall."""
+    if column.holds("remaining_thickness"):
+        raise DataError(
+            f"{column.name!r} is what is left of the wall, not a limit on the damage. Give the "
+            "depth that may be lost, or a column 'required thickness (mm)'."
+        )
+    limits, assumed = _in_every_row(growth, table, column.name)
+    if not column.holds("required_thickness"):
+        return limits, [f"The limit is {column.name!r}.", *assumed]
+    wall = only_wall(walls, "This limit")
+    whole, _ = _in_every_row(growth, table, wall)
+    if (spent := whole <= limits).any():
+        raise DataError(
+            f"{column.name!r} is no less than {wall!r} in {rows(table.index[spent])}, so nothing "
+            "may be lost there. Correct or remove those rows."
+        )
+    return whole - limits, [f"The limit is {wall!r} less {column.name!r}.", *assumed]
+
+
+def _share_of_wall(growth: Growth, table: pd.DataFrame, share: float, wall: str) -> Noted:
+    if share > 1:
+        raise DataError(
+            f"The limit would be {number(100 * share)} % of {wall!r}. Give a share of at most 1, "
+            "such as 0.8 or '80%', or a depth with its unit, such as '6 mm'."
+        )
+    thickness, assumed = _in_every_row(growth, table, wall)
+    return share * thickness, [f"The limit is {number(100 * share)} % of {wall!r}.", *assumed]
+
+
+def _may_bind(growth: Growth, wall: pd.Series, limits: np.ndarray) -> bool:
+    """Whether a wall might be thinner than the limit: by their units, or as bare numbers."""
+    in_mm = growth.unit == "mm" or growth.target.holds("pit_depth")
+    if in_mm or (growth.unit and split_header(wall.name)[1]):
+        return True
+    return bool(as_numbers(wall).between(limits / 10, limits, inclusive="left").any())
+
+
+def _within_wall(growth: Growth, wall: pd.Series, limits: np.ndarray) -> Noted:
+    thickness, notes = _thickness(growth, wall)
+    if len(thinner := wall.index[thickness < limits]):
+        notes.insert(0, f"In {rows(thinner)} the wall, {wall.name!r}, is less and is the limit.")
+    return np.fmin(limits, thickness), notes
+
+
+def _in_every_row(growth: Growth, table: pd.DataFrame, name: str) -> Noted:
+    """A thickness that sets the limits, and so may have no gaps."""
+    if growth.time is None:
+        raise DataError(
+            "A limit on the wall needs each asset's age, to tell how much is lost already. "
+            "Add a column of ages, and name it with time=."
+        )
+    return _thickness(growth, conform(table, [Column(name)])[name])
+
+
+def _thickness(growth: Growth, values: pd.Series) -> Noted:
+    """A column of thicknesses in the unit of damage."""
+    name, thickness = values.name, in_damage_unit(growth, values)
+    if (thickness <= 0).any():
+        raise DataError(
+            f"Column {name!r} is not a positive thickness in {rows(values.index[thickness <= 0])}. "
+            "Correct those cells."
+        )
+    notes = [f"{growth.target.name!r} is assumed to be in mm."] * (not growth.unit)
+    if not split_header(name)[1]:
+        notes.insert(0, assume_unit(name, QUANTITIES["wall_thickness"], thickness, "mm"))
+    return thickness, notes

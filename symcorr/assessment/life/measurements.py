@@ -1,0 +1,118 @@
+"""Which of a table's columns say how much damage an asset has. None is passed over in silence."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from symcorr.assessment.life.growth import Growth
+from symcorr.assessment.life.lengths import converts, in_damage_unit, only_wall
+from symcorr.corrosion.names import is_derived, words
+from symcorr.corrosion.units import conversion, split_header
+from symcorr.errors import DataError, listing
+from symcorr.table.columns import Column
+from symcorr.table.frames import require_numbers, rows
+
+_MEASURES_OF_DAMAGE = (
+    "pit_depth",
+    "thickness_loss",
+    "mass_loss",
+    "remaining_thickness",
+    "corrosion_rate",
+    "mass_loss_rate",
+)
+_SMALL_LENGTHS = ("mm", "µm", "mil", "in")
+_OF_THE_SITE = {"m", "ft", "feet", "burial", "buried", "cover", "water", "soil", "trench", "well"}
+_OF_A_LIMIT = {"allowable", "allowed", "limit", "permissible", "permitted"}
+
+
+class Measurements(NamedTuple):
+    """The measured damage, of which the worst counts.
+
+    Attributes
+    ----------
+    values
+        By header, with their gaps: the target in its own unit, and others in that of the damage.
+    unused
+        The headers of damage that cannot be had in that unit.
+    """
+
+    values: dict[str, np.ndarray]
+    unused: list[str]
+
+
+def measurements(
+    growth: Growth, table: pd.DataFrame, columns: list[Column], walls: list[str]
+) -> Measurements:
+    """The target, and every depth, loss or remaining thickness among the columns."""
+    target = growth.target.name
+    others = [column for column in columns if _is_other_damage(growth, column)]
+    readable = [column for column in others if _is_readable(growth, column, walls)]
+    found = {}
+    if target in table:
+        found[target] = require_numbers(table[target]).to_numpy()
+    elif len(others) == 1 and (factor := _to_rate(growth, others[0])):
+        rates = require_numbers(table[others[0].name]).to_numpy()
+        return Measurements({target: factor * rates}, [])
+    elif len(others) > 1 or others != readable:
+        names = listing(repr(column.name) for column in others)
+        raise DataError(
+            f"The table has {names}, but not the model's {target!r}. Give the measurement as a "
+            f"column {target!r}, in that one's unit, or remove it to use the law alone."
+        )
+    for column in readable:
+        values = table[column.name]
+        found[column.name] = (
+            _lost(growth, values, table[only_wall(walls, repr(column.name))])
+            if column.holds("remaining_thickness")
+            else in_damage_unit(growth, values)
+        )
+    return Measurements(found, [column.name for column in others if column.name not in found])
+
+
+def _lost(growth: Growth, remaining: pd.Series, wall: pd.Series) -> np.ndarray:
+    """The wall less what remains of it."""
+    if not split_header(remaining.name)[1]:
+        raise DataError(
+            f"{remaining.name!r} has no unit. Put it in the header, as in '{remaining.name} (mm)'."
+        )
+    left, whole = in_damage_unit(growth, remaining), in_damage_unit(growth, wall)
+    if (lacking := np.isnan(whole) & ~np.isnan(left)).any():
+        raise DataError(
+            f"Column {wall.name!r} is empty in {rows(wall.index[lacking])}, so "
+            f"{remaining.name!r} cannot say what was lost. Fill those cells."
+        )
+    return np.maximum(whole - left, 0)
+
+
+def _to_rate(growth: Growth, column: Column) -> float | None:
+    """The factor to the target's unit, for a column of the same kind of rate."""
+    quantity, unit = growth.target.quantity, growth.target.unit
+    if growth.rate and quantity and column.quantity == quantity and column.unit and unit:
+        return conversion(quantity, column.unit, unit)[0]
+    return None
+
+
+def _is_other_damage(growth: Growth, column: Column) -> bool:
+    """Whether a column that is neither the target nor an input may be a measure of damage."""
+    name, said = column.name, set(words(column.name))
+    if name == growth.target.name or name in growth.model.inputs:
+        return False
+    if name.casefold() == growth.target.name.casefold():
+        return True
+    if column.levels or is_derived(name) or said & _OF_A_LIMIT or _is_depth_of_site(said):
+        return False
+    if column.quantity:
+        return column.holds(*_MEASURES_OF_DAMAGE)
+    return "depth" in said or ("measured" in said and column.unit in _SMALL_LENGTHS)
+
+
+def _is_depth_of_site(said: set[str]) -> bool:
+    return "depth" in said and bool(said & _OF_THE_SITE) and "pit" not in said
+
+
+def _is_readable(growth: Growth, column: Column, walls: list[str]) -> bool:
+    if column.holds("remaining_thickness"):
+        return bool(walls) and not growth.by_mass and "%" not in (growth.unit, column.unit)
+    quantity, unit = column.quantity, column.unit
+    return bool(quantity and quantity.cumulative and unit and converts(growth, unit))

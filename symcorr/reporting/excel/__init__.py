@@ -1,0 +1,1 @@
+"""A report as an Excel workbook, with a live calculator."""

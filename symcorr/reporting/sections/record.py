@@ -1,0 +1,34 @@
+"""The sections that close a report: what was assumed, how to repeat the fit, and who signs."""
+
+from collections.abc import Iterator
+
+from symcorr import __version__
+from symcorr.models.equation import Equation
+from symcorr.models.model import Model, Record
+from symcorr.reporting.document import Block, Bullets, Code, Heading, Paragraph, Table
+
+
+def assumptions(model: Model) -> Iterator[Block]:
+    """The source of a law, and what was done to the data."""
+    yield Heading("The data, and what was assumed")
+    if isinstance(model, Equation) and model.citation:
+        yield Paragraph(f"Source: {model.citation}")
+    if model.record:
+        yield Paragraph(f"The fit used {model.record.rows:,} rows.")
+    if notes := list(filter(None, model.notes)):
+        yield Bullets(notes)
+
+
+def provenance(record: Record | None) -> Iterator[Block]:
+    """What is needed to repeat the fit, and room to sign."""
+    yield Heading("Record")
+    if record is None:
+        yield Paragraph(f"Written by symcorr {__version__}.")
+    else:
+        rows = [["Data", record.file or "a table in memory"], ["SHA-256", record.sha256]]
+        rows += [["Program", f"symcorr {record.version}"], ["Seed", str(record.random_state)]]
+        yield Table("record", "Where the model came from.", ["Item", "Value"], rows)
+        yield Paragraph("This call repeats the fit:")
+        yield Code(record.call)
+    rows = [[role, "", "", ""] for role in ("Prepared by", "Checked by")]
+    yield Table("approval", "Approval.", ["Role", "Name", "Signature", "Date"], rows, to_sign=True)

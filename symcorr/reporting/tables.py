@@ -1,0 +1,39 @@
+"""Tables as CSV and Excel files, in which no spreadsheet runs the user's text as a formula."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from symcorr.files import replacing
+
+# A spreadsheet may start a cell at a semicolon, a tab or a line's end, whatever the quotes say.
+_FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])(?![-+]?\d*\.?\d*$)")
+
+
+def save_table(table: pd.DataFrame, path: Path) -> None:
+    """Write a table without its index, as CSV or Excel by the suffix."""
+    with replacing(path) as draft:
+        if path.suffix.lower() == ".csv":
+            # The byte-order mark is what tells Excel that the text is UTF-8.
+            draft.write_text(as_csv(table), encoding="utf-8-sig", newline="")
+        else:
+            _save_workbook(table, draft)
+
+
+def as_csv(table: pd.DataFrame) -> str:
+    """The table without its index, and with an apostrophe before what looks like a formula."""
+
+    def inert(cell: object) -> object:
+        return _FORMULA.sub(r"\1'", cell) if isinstance(cell, str) else cell
+
+    guarded = table.apply(lambda x: x if x.dtype.kind in "fiubM" else x.astype(object).map(inert))
+    return guarded.rename(columns=inert).to_csv(index=False, lineterminator="\n")
+
+
+def _save_workbook(table: pd.DataFrame, path: Path) -> None:
+    with path.open("wb") as file, pd.ExcelWriter(file, engine="xlsxwriter") as writer:
+        sheet = writer.book.add_worksheet("Sheet1")
+        sheet.add_write_handler(str, lambda s, *cell: s.write_string(*cell) if cell[2] else None)
+        table.to_excel(writer, index=False, freeze_panes=(1, 0))
+        sheet.autofit()

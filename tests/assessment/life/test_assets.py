@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from symcorr import DataError, remaining_life
+
+
+def test_without_a_measurement_the_law_and_its_bound_give_the_lives(law_of, assets, factor):
+    row = remaining_life(law_of(), assets(), 3.2).iloc[0]
+    assert row["life"] == pytest.approx((3.2 / 0.5) ** 2 - 16)
+    at_the_rate_so_far = (3.2 - 2 * factor) / (2 * factor / 16)
+    assert row["life_conservative"] == pytest.approx(at_the_rate_so_far)
+    assert row["next_inspection"] == pytest.approx(at_the_rate_so_far / 2)
+    assert row["status"] == "within data"
+
+
+def test_the_law_is_scaled_through_a_measurement(law_of, assets):
+    ranking = remaining_life(law_of(), assets(dmax=[3.0, np.nan, 0.0]), 4, cap=2).sort_index()
+    np.testing.assert_allclose(ranking["life"], [16 * (4 / 3) ** 2 - 16, 64 - 16, 144 - 16])
+    assert ranking.at[0, "life_conservative"] == pytest.approx((4 - 3) / (3 / 16))
+    assert list(ranking["measured"]) == [True, False, True]
+    assert (ranking["next_inspection"] == 2).all()
+
+
+def test_the_bound_on_growth_decides_when_damage_speeds_up(law_of, assets, factor):
+    row = remaining_life(law_of("0.01 * t^2"), assets(t=10, dmax=2.0), 4).iloc[0]
+    # 2 + factor · (2·(t/10)² − 2) = 4
+    assert row["life_conservative"] == pytest.approx(10 * np.sqrt(1 + 1 / factor) - 10)
+
+
+@settings(max_examples=10)
+@given(seed=st.integers(0, 10**6), exponent=st.floats(0.1, 2))
+def test_the_conservative_life_is_never_the_longer(law_of, assets, seed, exponent):
+    t, chloride, depth = np.random.default_rng(seed).uniform([1, 0, 0.01], [60, 99, 7], (30, 3)).T
+    law = law_of(f"0.2 * t^{exponent} * exp(0.01*Cl)")
+    ranking = remaining_life(law, assets(t=t, Cl=chloride, dmax=depth), 6)
+    assert ranking["life_conservative"].is_monotonic_increasing
+    ranking = ranking.sort_index()
+    exact = np.maximum(t * (6 / depth) ** (1 / exponent) - t, 0)
+    np.testing.assert_allclose(np.minimum(ranking["life"], 1e4), np.minimum(exact, 1e4), 1e-6)
+    longest = np.minimum(ranking["life"], np.maximum(6 - depth, 0) / (depth / t))
+    assert (ranking["life_conservative"] <= longest * (1 + 1e-12)).all()
+
+
+def test_statuses(law_of, assets):
+    table = assets(t=[49, 50, 9, 9, 9], Cl=[0, 0, 120, 0, 0], dmax=[np.nan, 3.9, 3, 3, 4])
+    assert list(remaining_life(law_of(), table, 4).sort_index()["status"]) == [
+        *["may be past limit", "beyond data", "outside ranges", "within data", "past limit"]
+    ]
+
+
+def test_an_unmeasured_asset_is_bounded_as_a_whole_when_damage_speeds_up(law_of, assets, factor):
+    row = remaining_life(law_of("0.01 * t^2"), assets(t=10), 4).iloc[0]
+    assert row["life_conservative"] == pytest.approx(np.sqrt(400 / factor) - 10)
+
+
+@pytest.mark.parametrize(
+    ("law", "columns", "limit", "options", "message"),
+    [
+        ({"text": "9 / t"}, {}, 5, {}, "does not grow with time for most"),
+        ({"text": "t^-1.5", "target": "rate"}, {}, 5, {"rate": "mean"}, "does not grow with time"),
+        ({}, {"t": [5, np.nan]}, 5, {}, "'t' is empty in row 1"),
+        ({}, {"t": [5, -1]}, 5, {}, "'t' is negative in row 1"),
+        ({}, {"dmax": [-0.1]}, 5, {}, "'dmax' is negative in row 0"),
+        ({}, {"t": 0, "dmax": 1}, 5, {}, "damage at age zero in row 0"),
+    ],
+)
+def test_an_impossible_asset_is_refused(law_of, assets, law, columns, limit, options, message):
+    with pytest.raises(DataError, match=message):
+        remaining_life(law_of(**law), assets(**columns), limit, **options)

@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+
+from symcorr import remaining_life
+from symcorr.assessment.life.display import overview, rounded_down, supported, time_text
+
+
+def test_no_life_is_shown_that_ends_beyond_the_data(law_of, assets):
+    table = assets(t=[49, 50, 9, 9], Cl=[0, 0, 0, 120], dmax=[np.nan, 3.9, 0.2, 3.0])
+    ranking = remaining_life(law_of(), table, 4)
+    shown = supported(ranking).sort_index()
+    assert list(map(time_text, shown["life"])) == [*["beyond data"] * 3, "7"]
+    # The old pipe is urgent although its life ends after 50 years: (4 − 3.9) / (3.9 / 50) = 1.28.
+    assert list(map(time_text, shown["life_conservative"])) == ["0", "1.2", "beyond data", "3"]
+
+
+@pytest.mark.parametrize(
+    ("time", "shown"), [(0.2999, 0.29), (4.99, 4.9), (7 - 1e-9, 7), (99.9, 99), (1234.9, 1234)]
+)
+def test_print_never_lengthens_a_life(time, shown):
+    assert rounded_down(time) == shown
+
+
+def test_the_overview_counts_each_asset_once(law_of, assets):
+    table = assets(t=[9, 49, 9, 9], dmax=[5, np.nan, 3, 0.2])
+    assert overview(remaining_life(law_of(), table, 4)) == (
+        "Of 4 assets, 1 is past the limit, with no life left; 1 may be past the limit; "
+        "1 more needs inspection in under 5 y. Most urgent: index 0."
+    )

@@ -1,0 +1,60 @@
+import pandas as pd
+import pytest
+
+import symcorr
+from symcorr import DataError, remaining_life
+from symcorr.assessment.life.display import overview
+
+
+@pytest.mark.parametrize("limit", ["80%", "100%", 6.4, 20, "1.2 cm", "wall"])
+def test_a_pit_through_the_wall_has_no_life_and_comes_first(law_of, assets, limit):
+    table = assets(t=[45, 8], Cl=[100, 0], dmax=[5.0, 7.04], wall=6.4).set_axis(["a", "b"])
+    ranking = remaining_life(law_of(), table, limit)
+    assert list(ranking.index) == ["b", "a"]
+    assert list(ranking.iloc[0][["life", "life_conservative", "next_inspection"]]) == [0, 0, 0]
+    assert ranking["status"].iloc[0] == "past limit"
+    assert overview(ranking).startswith("Of 2 assets, 1 is past the limit, with no life left")
+
+
+def test_the_soil_table_gives_no_life_to_pits_past_the_limit(real_data):
+    soil = symcorr.read_table(real_data / "soil_pitting.csv").assign(WT=6.4)
+    law = symcorr.fit_law(soil, "A * t^n * exp(a*pH + b*pp + c*cc + d*wc)", cv=2, n_jobs=1)
+    ranking, past = remaining_life(law, soil, 0.8, wall="WT"), soil["dmax"] >= 0.8 * 6.4
+    assert 7.04 in soil["dmax"][past].to_numpy()
+    assert set(ranking.index[: past.sum()]) == set(soil.index[past])
+    assert ((ranking["life"] == 0) == past[ranking.index]).all()
+
+
+def test_dates_in_a_dataframe_give_the_ages(law_of):
+    dates = {
+        "install date": pd.to_datetime(["2000-01-01"]),
+        "inspection date": pd.Timestamp("2020-01-01"),
+    }
+    law, table = law_of("0.2 + Cl", "rate (mm/y)"), pd.DataFrame(dates | {"Cl": 0})
+    row = remaining_life(law, table, 5, rate="mean").iloc[0]
+    assert (row["age"], row["life"]) == pytest.approx((20, 5))
+
+
+@pytest.mark.parametrize(
+    ("law", "options"),
+    [({}, {}), ({"text": "1 + Cl", "target": "rate (mm/y)"}, {"rate": "mean", "time": "t"})],
+)
+def test_the_age_is_not_taken_for_the_wall_beside_a_diameter(law_of, assets, law, options):
+    with pytest.raises(DataError, match="wall thickness, and the table has none"):
+        remaining_life(law_of(**law), assets(**{"diameter (in)": 12}), "80%", **options)
+
+
+def test_what_the_reader_assumed_is_in_the_notes(law_of, tmp_path):
+    (tmp_path / "pipes.csv").write_text("t,Cl,dmax\n16,0,>3\n9,5,1\n12,7,2\n", encoding="utf-8")
+    (note,) = symcorr.read_table(tmp_path / "pipes.csv").attrs["notes"]
+    assert note in remaining_life(law_of(), tmp_path / "pipes.csv", 5).attrs["notes"]
+
+
+def test_assets_that_share_a_name_are_told_apart(law_of, assets):
+    ranking = remaining_life(law_of(), assets(dmax=[3.0, 2, 1], line=["A", "A", "B"]), 5)
+    assert list(ranking["asset"]) == ["A (index 0)", "A (index 1)", "B"]
+
+
+def test_the_cap_is_positive(law_of, assets):
+    with pytest.raises(DataError, match="cap must be a positive time, in y"):
+        remaining_life(law_of(), assets(), 5, cap=0)

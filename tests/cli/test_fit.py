@@ -1,0 +1,57 @@
+import json
+
+import pandas as pd
+import pytest
+
+import symcorr
+from symcorr.cli.app import main
+
+
+def test_json_is_standard_and_alone_on_standard_output(run):
+    status, out, err = run("fit coupons.csv --law power --fixed n=0.6 --jobs 1 --json --out m.json")
+    result = json.loads(out, parse_constant=pytest.fail)
+    assert (status, err) == (0, "Saved the model to m.json.\n")
+    assert result["constants"]["A"]["value"] == pytest.approx(30, rel=0.03)
+    assert result["validation"]["sites"] == 8
+
+
+def test_the_recorded_call_repeats_the_fit(run, coupons):
+    with pd.ExcelWriter("book.xlsx") as book:
+        coupons[:20].to_excel(book, sheet_name="old", index=False)
+        coupons.to_excel(book, sheet_name="new", index=False)
+    line = "fit book.xlsx --sheet new --law power --bounds n=0:0.5 --cv 3 --seed 4 --jobs 1 --json"
+    result = json.loads(run(line)[1])
+    again = eval(result["record"]["call"], {"symcorr": symcorr})
+    assert again.validation.rmse == result["validation"]["rmse"]
+
+
+def test_every_option_of_the_search_reaches_the_function(run, monkeypatch):
+    def spy(data, **keywords):
+        raise symcorr.DataError(json.dumps(keywords))
+
+    monkeypatch.setitem(vars(symcorr), "fit_expression", spy)
+    _, _, err = run(
+        "fit coupons.csv --require t,site --increasing t --domain t=0: --guess a*t --guess t^b "
+        "--no-catalogue --pysr-option maxsize=9 --cv 0 --groups none --seed 3 --effort quick"
+    )
+    assert json.loads(err.removeprefix("Error: ")) == {
+        "target": None,
+        "effort": "quick",
+        "require": ["t", "site"],
+        "increasing": ["t"],
+        "domain": {"t": [0, None]},
+        "guesses": ["a*t", "t^b"],
+        "catalogue": False,
+        "pysr_options": {"maxsize": 9},
+        "cv": None,
+        "groups": None,
+        "random_state": 3,
+    }
+
+
+def test_fit_takes_a_law_with_its_options(tmp_path, capsys):
+    rows = [f"{site},{t},{a * t**0.5}" for site, a in (("a", 10), ("b", 30)) for t in range(1, 7)]
+    (tmp_path / "in.csv").write_text("\n".join(["site,t,loss", *rows]), encoding="utf-8")
+    options = ["--law", "power", "--by", "site", "--fixed", "n=0.5", "--json", "--jobs", "1"]
+    assert main(["fit", str(tmp_path / "in.csv"), *options]) == 0
+    assert json.loads(capsys.readouterr().out)["constants"]["A[b]"]["value"] == pytest.approx(30)

@@ -1,0 +1,14 @@
+import json
+
+from symcorr.cli.options import limits, names, pairs
+
+
+def test_a_header_may_hold_the_signs_that_part_values():
+    assert names(["a,b", "c, d"], ["a,b"]) == ["a,b", "c", "d"]
+    assert pairs("--domain", ["E (ref=SCE)=-1:"], limits) == {"E (ref=SCE)": (-1, None)}
+
+
+def test_text_and_json_may_hold_an_equals_sign():
+    assert pairs("--column", ["E=E (ref=SCE)"]) == {"E": "E (ref=SCE)"}
+    option = 'loss="f(a, b) = abs(a - b)"'
+    assert pairs("--pysr-option", [option], json.loads) == {"loss": "f(a, b) = abs(a - b)"}
