@@ -11,6 +11,9 @@ from symcorr.expression.tree import Constant, Lookup, Node, Number, Variable, ca
 from symcorr.search.sample import Sample
 from symcorr.search.symbolic.physics import Physics
 
+# A change in a logarithm below this is rounding.
+_LEVEL = 1e-9
+
 
 @dataclass(frozen=True)
 class Factor:
@@ -59,9 +62,8 @@ class Input:
 
     def swing_of(self, formula: Node) -> float:
         """The change in the logarithm of a function of this input, over its usual values."""
-        with np.errstate(all="ignore"):
-            low, high = np.log(np.abs(evaluate(formula, {self.name: self.ends}) * np.ones(2)))
-            return float(high - low)
+        low, high = self._logs_at_ends(formula)
+        return high - low
 
     @cached_property
     def factors(self) -> list[Factor]:
@@ -71,7 +73,7 @@ class Input:
         for elastic, forms in ((True, self._elastic()), (False, self._rigid())):
             for form, price, plain in forms:
                 if (formula := self._at_one(form, elastic)) is not None:
-                    swing = self.swing_of(formula) if elastic else None
+                    swing = self._own_swing(formula) if elastic else None
                     if swing is None or 0 < abs(swing) < np.inf:
                         made.append(Factor(formula, price, plain, swing))
         return made
@@ -152,6 +154,15 @@ class Input:
             yield 1 + Constant(0.1 / self.spread) * (x - middle), 2.0, False
         for sign in (1.0, -1.0):
             yield 1 / (1 + call("exp", Constant(sign / self.spread) * (x - middle))), 3.0, False
+
+    def _own_swing(self, factor: Node) -> float:
+        """On evenly spaced levels a hump ends as it began, so its swing is from the middle."""
+        low, high = self._logs_at_ends(factor)
+        return high if abs(high - low) < _LEVEL < abs(high) else high - low
+
+    def _logs_at_ends(self, formula: Node) -> list[float]:
+        with np.errstate(all="ignore"):
+            return np.log(np.abs(evaluate(formula, {self.name: self.ends}) * np.ones(2))).tolist()
 
     def _at_one(self, formula: Node, elastic: bool) -> Node | None:
         formula = simplify(formula ** Constant(1.0) if elastic else formula)
