@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import least_squares
 
-from symcorr.expression.tree import Constant, Variable, evaluate, values_of, with_values
-from symcorr.search.polish import polish
+from symcorr.expression.tree import Constant, Variable, evaluate, with_values
 from symcorr.search.sample import Sample
 
 X = Variable("x")
@@ -16,8 +15,8 @@ POWER = Constant(1.0) * X ** Constant(0.1)
 
 
 @pytest.mark.parametrize("loss", ["squared", "log", "huber"])
-def test_kernel_and_polish_reach_scipys_minimum(loss):
-    polished, sample = polish(POWER, Sample.of(ROWS, Y, loss=loss))
+def test_a_fit_reaches_scipys_minimum(loss):
+    sample = Sample.of(ROWS, Y, loss=loss)
     scale = np.log if loss == "log" else np.asarray
     robust = {"loss": "huber", "f_scale": sample.huber} if loss == "huber" else {}
     reference = least_squares(
@@ -25,7 +24,7 @@ def test_kernel_and_polish_reach_scipys_minimum(loss):
     )
     (values,), (cost,) = sample.fit([POWER], 200, 1e-14)
     assert cost == pytest.approx(2 * reference.cost, rel=1e-8)
-    np.testing.assert_allclose([values, values_of(polished)], [reference.x] * 2, rtol=1e-4)
+    np.testing.assert_allclose(values, reference.x, rtol=1e-4)
 
 
 def test_a_shared_error_gives_generalised_least_squares():
@@ -46,3 +45,9 @@ def test_a_formula_that_divides_by_zero_or_leaves_the_reals_is_the_worst():
     assert costs[1] == pytest.approx(
         np.sum((evaluate(with_values(POWER, values[1]), ROWS) - Y) ** 2)
     )
+
+
+def test_rows_are_gathered_by_site_and_a_subset_numbers_its_sites_afresh():
+    sample = Sample.of({"x": [1, 2, 3, 4]}, [10, 20, 30, 40], ["c", "a", "c", "b"])
+    assert sample.columns["x"].tolist() == [2, 4, 1, 3] == (sample.target / 10).tolist()
+    assert sample.subset(sample.target != 40).counts.tolist() == [1, 2]

@@ -8,7 +8,6 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from symcorr.expression.parser import parse
-from symcorr.expression.printing.symbols import pieces, short_symbols
 from symcorr.expression.printing.typesetting import to_latex, to_text
 from symcorr.expression.tree import Lookup, Node, Variable, evaluate, walk
 
@@ -48,13 +47,6 @@ def test_latex_has_chemical_subscripts_and_greek():
 
 def test_a_fractional_exponent_keeps_its_slash():
     assert to_latex(parse("t^(-1/3)")) == "t^{-1/3}"
-
-
-def test_symbols_are_short_and_look_different(awkward_names):
-    symbols = short_symbols([*awkward_names, "Mean air temperature"], {"Mean air temperature": "T"})
-    assert len(set(map(pieces, symbols.values()))) == len(symbols)
-    assert [symbols[c] for c in ("Cl", "Si", "Mean air temperature")] == ["Cl", "Si", "T"]
-    assert all(re.fullmatch(r"\w{1,8}", symbol) for symbol in symbols.values())
 
 
 def test_latex_compiles_whatever_the_names(awkward_names, program, tmp_path):

@@ -12,13 +12,12 @@ import pandas as pd
 import pytest
 import sympy
 from scipy.optimize import least_squares
-from sklearn.utils.estimator_checks import check_estimator
 
 import symcorr
 from symcorr import DataError
 from symcorr.expression.tree import evaluate, values_of, with_values
-from symcorr.models.discovery import sampling
-from symcorr.search.symbolic import discovery, evolution
+from symcorr.models.discovery import findings, sampling
+from symcorr.search.symbolic import discovery, evolution, selection
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -150,6 +149,20 @@ def test_a_required_input_appears_and_matters(require):
     assert abs(warm / cold - 1) > 1e-6
 
 
+def test_a_required_input_may_vary_at_one_site_alone():
+    table = simulated(lambda d: d.a, {"a": (1, 10)}, rows=30).assign(site=np.arange(30) // 5)
+    table["inhibitor"] = np.where(table["site"] == 0, 7.0, 2.0)
+    equation = fit(table, require="inhibitor", cv=2, n_jobs=1)
+    assert "inhibitor" in equation.inputs and equation.validation.recurrence["inhibitor"] == 1
+
+
+def test_a_required_input_is_not_lost_with_the_outliers():
+    table = simulated(lambda d: d.a, {"a": (1, 10)}, rows=30).assign(w=2.0)
+    table.loc[4, ["w", "y"]] = 3.0, 1e6
+    with pytest.raises(DataError, match="No formula can depend on 'w', with one value"):
+        fit(table, require="w", outliers="drop")
+
+
 def test_damage_starts_at_zero_and_grows_everywhere_in_the_domain():
     def late_dip(d):
         return (30 + 20 * d.t**0.6 - 0.25 * d.t**2 * (d.Cl < 60)) * (d.Cl / 50) ** -0.1
@@ -207,6 +220,14 @@ def test_a_few_zeros_neither_fail_nor_spoil_the_fit():
         fit(table, loss="log")
 
 
+def test_a_coating_that_never_corrodes_is_predicted_not_to():
+    table = simulated(lambda d: d.a, {"a": (1, 10)}, rows=48, target="rate")
+    table["coating"] = np.resize(list("pqrstu"), 48)
+    factors = np.resize([1, 2, 4, 0.5, 3, 0], 48)
+    equation = fit(table.assign(rate=table["rate"] * factors))
+    np.testing.assert_allclose(equation.predict(table), table.a * factors, rtol=0.1, atol=0.05)
+
+
 @pytest.mark.parametrize("options", [{"loss": "huber"}, {"outliers": "drop"}])
 def test_wild_rows_can_be_kept_from_bending_the_law(options):
     table = simulated(lambda d: 10 + 3 * d.a, AB, noise=0.01)
@@ -233,15 +254,6 @@ def test_a_guess_brings_in_a_form_that_the_search_lacks(written):
     np.testing.assert_allclose(again.predict(table), equation.predict(table), rtol=1e-4)
 
 
-def test_matching_known_laws_stand_beside_the_result():
-    table = simulated(lambda d: 30 * d.t**0.6, {"t": (1, 16)}, target="loss")
-    slope, intercept = np.polyfit(np.log(table.t), np.log(table.loss), 1)
-    error = np.std(np.log(table.loss) - slope * np.log(table.t) - intercept)
-    references = {law.name: law.error for law in fit(table, loss="log").references}
-    assert references["power"] == pytest.approx(error)
-    assert not fit(table, catalogue=False).references
-
-
 def test_a_long_table_is_searched_in_part_and_fitted_whole(monkeypatch):
     monkeypatch.setattr(sampling, "SEARCH_ROWS", 100)
     table = simulated(lambda d: 3 * d.a**0.7, AB, rows=3000)
@@ -262,9 +274,8 @@ def test_a_seed_fixes_the_result_in_threads_and_in_a_new_process(tmp_path):
     assert first == second and run.stdout.decode().split() == first.split()
 
 
-@pytest.mark.parametrize(("module", "name"), [(discovery, "climb"), (evolution, "_survivors")])
-def test_ctrl_c_gives_the_best_so_far(monkeypatch, module, name):
-    table, original = simulated(air_law, AIR, target="loss"), getattr(module, name)
+def press_ctrl_c_in(module, name, monkeypatch):
+    original = getattr(module, name)
 
     def interrupted_once(*args):
         monkeypatch.undo()
@@ -272,10 +283,23 @@ def test_ctrl_c_gives_the_best_so_far(monkeypatch, module, name):
         return original(*args)
 
     monkeypatch.setattr(module, name, interrupted_once)
+
+
+@pytest.mark.parametrize(
+    ("module", "name"), [(discovery, "climb"), (evolution, "_survivors"), (selection, "polish")]
+)
+def test_ctrl_c_gives_the_best_so_far(monkeypatch, module, name):
+    table = simulated(air_law, AIR, target="loss")
+    press_ctrl_c_in(module, name, monkeypatch)
     equation = fit(table, cv=5, n_jobs=1)
     assert equation.cut_short and equation.validation is None
     np.testing.assert_allclose(equation.predict(table), air_law(table), rtol=0.15)
-    assert not fit(table).cut_short
+    assert not fit(table[["t", "loss"]]).cut_short
+
+
+def test_ctrl_c_after_the_search_does_not_lose_it(monkeypatch):
+    press_ctrl_c_in(findings, "uncertainty", monkeypatch)
+    assert fit(simulated(lambda d: d.a, {"a": (1, 10)})).inputs == ["a"]
 
 
 @pytest.mark.parametrize(
@@ -295,11 +319,6 @@ def test_ctrl_c_gives_the_best_so_far(monkeypatch, module, name):
 def test_a_mistaken_option_is_named(options, message):
     with pytest.raises(DataError, match=message):
         fit(simulated(air_law, AIR, target="loss"), **options)
-
-
-def test_scikit_learn_checks():
-    results = check_estimator(symcorr.SymbolicRegressor(effort="quick"), on_skip=None)
-    assert sum(result["status"] == "passed" for result in results) > 40
 
 
 def test_a_rate_that_falls_with_time_is_finite_at_the_start_without_absurd_constants():
@@ -334,12 +353,6 @@ def test_exact_text_with_a_category_serves_as_a_guess():
     assert again.predict(table) == pytest.approx(table["y"], rel=0.05)
     with pytest.raises(DataError, match=r"category in this table. Write k\[`my coat`\]"):
         fit(table, guesses="`my coat` * x")
-
-
-def test_a_negative_time_is_not_taken_for_zero():
-    table = pd.DataFrame({"years": [1, 2, -4, 8, 12, 16], "loss": [3, 4, 6, 9, 11, 13]})
-    with pytest.raises(DataError, match="'years' is an elapsed time, but is negative in row 2"):
-        fit(table)
 
 
 def test_a_level_with_one_row_does_not_cost_the_whole_category():

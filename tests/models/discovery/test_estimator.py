@@ -1,0 +1,47 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.utils.estimator_checks import check_estimator
+
+from symcorr import DataError, SymbolicRegressor
+from symcorr.models.discovery import estimator
+from symcorr.search.pysr.engine import Engine
+from symcorr.search.symbolic import selection
+
+X = pd.DataFrame({"t": np.arange(1.0, 9.0)})
+Y = (3 * X["t"] ** 0.7).rename("loss")
+
+
+def test_scikit_learn_checks():
+    results = check_estimator(SymbolicRegressor(effort="quick"), on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) > 40
+
+
+def test_the_front_is_built_only_when_it_is_asked_for(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.delattr(selection, "_front")
+        search = SymbolicRegressor(effort="quick").fit(X, Y)
+    assert search.front_[0] == search.formula_ and len(search.front_) > 1
+
+
+def test_groups_of_another_length_are_refused():
+    with pytest.raises(ValueError, match="inconsistent numbers of samples"):
+        SymbolicRegressor().fit(X, Y, groups=[0, 1, 2, 3])
+
+
+def test_rules_that_no_formula_can_meet_are_listed():
+    with pytest.raises(DataError, match=r"never negative; zero at t = 0.*physics=False"):
+        SymbolicRegressor(effort="quick").fit(X, -Y)
+
+
+def test_ctrl_c_before_pysr_has_a_formula_ends_its_worker_and_is_raised(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    stopped = []
+    monkeypatch.setattr(Engine, "check", lambda _: None)
+    monkeypatch.setattr(Engine, "explore", interrupt)
+    monkeypatch.setattr(estimator, "stop_worker", lambda: stopped.append(True))
+    with pytest.raises(KeyboardInterrupt):
+        SymbolicRegressor(engine="pysr").fit(X, Y)
+    assert stopped

@@ -1,0 +1,36 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import linregress
+
+import symcorr
+
+T = np.linspace(1, 16, 24)
+TABLE = pd.DataFrame(
+    {"t": T, "loss": 30 * T**0.6 * np.random.default_rng(0).lognormal(0, 0.03, 24)}
+)
+
+
+def fit(table, **options):
+    return symcorr.fit_expression(table, cv=None, effort="quick", **options)
+
+
+def test_a_known_law_is_cited_with_the_errors_of_least_squares():
+    equation, line = fit(TABLE), linregress(np.log(T), np.log(TABLE["loss"]))
+    error = np.std(np.log(TABLE["loss"]) - line.slope * np.log(T))
+    assert equation.citation.startswith("This is the known law power")
+    assert equation.stderr[-1] == pytest.approx(line.stderr)
+    assert {law.name: law.error for law in equation.references}["power"] == pytest.approx(error)
+
+
+def test_without_the_catalogue_no_known_law_is_named():
+    equation = fit(TABLE, catalogue=False)
+    assert not equation.references and not equation.citation
+
+
+def test_rows_and_levels_at_time_zero_are_said_not_to_be_fitted():
+    table = TABLE.assign(coating=["bare", "tape"] * 12, loss=TABLE["loss"] * np.tile([3, 1], 12))
+    table.loc[24] = 0.0, 0.1, "epoxy"
+    with pytest.warns(UserWarning, match="Do not use the formula where coating is 'epoxy'"):
+        equation = fit(table)
+    assert "Rows at t = 0, where the law is zero (1), are not fitted." in equation.notes

@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+from scipy.stats import lognorm, norm
+
+from symcorr.expression.tree import Constant, Variable
+from symcorr.search.sample import Sample
+from symcorr.search.symbolic.evidence import Evidence
+
+_rng = np.random.default_rng(0)
+X = _rng.uniform(1, 9, 40)
+Y = 3 * X * _rng.lognormal(0, 0.1, 40)
+
+
+def misfit(sample, predicted, constants=0):
+    return Evidence(sample)(np.array([predicted]), np.array([constants])).misfit[0]
+
+
+def test_misfits_differ_across_losses_as_the_likelihoods_do():
+    plain = norm(3 * X, np.sqrt(np.mean((Y - 3 * X) ** 2)))
+    logged = lognorm(np.sqrt(np.mean(np.log(Y / (3 * X)) ** 2)), scale=3 * X)
+    squared, log = (misfit(Sample.of({"x": X}, Y, loss=loss), 3 * X) for loss in ("squared", "log"))
+    assert squared - log == pytest.approx(np.sum(logged.logpdf(Y) - plain.logpdf(Y)))
+
+
+def test_explaining_four_sites_is_less_evidence_than_explaining_forty_rows():
+    sites = np.arange(40) // 10
+    offsets = np.array([-3.0, 1.0, 4.0, -2.0])[sites]
+    y = offsets + np.random.default_rng(1).normal(0, 0.5, 40)
+    by_row, by_site = (
+        misfit(sample, 0 * y) - misfit(sample, offsets)
+        for sample in (Sample.of({"x": X}, y), Sample.of({"x": X}, y, sites))
+    )
+    assert 0 < by_site < by_row / 4
+
+
+def test_a_formula_that_is_undefined_or_has_too_many_constants_is_unusable():
+    sample = Sample.of({"x": X}, Y, loss="log")
+    assert misfit(sample, X - 2) == misfit(sample, 3 * X, constants=21) == np.inf
+
+
+def test_a_slope_that_rests_on_one_row_is_fragile():
+    line = Constant(1.0) + Constant(1.0) * Variable("x")
+    even, lopsided = (
+        Evidence(Sample.of({"x": x}, Y)).fragility(line) for x in (X, np.r_[X[1:], 1000])
+    )
+    assert even < 0.5 and lopsided > 50

@@ -1,0 +1,33 @@
+import pytest
+
+from symcorr.expression.tree import columns_of, evaluate
+from symcorr.search.symbolic.moves import Moves
+
+
+@pytest.mark.parametrize(
+    ("kind", "start", "neighbour"),
+    [
+        (Moves.simpler, "2 * a^0.7 * exp(0.1*b)", "2 * a^0.7"),
+        (Moves.simpler, "2 * a^0.7 + 3*b", "3 * b"),
+        (Moves.simpler, "2 * a^1.9", "2 * a^2"),
+        (Moves.plain, "2 * a^0.7", "2 * a^0.7 * exp(0.1*b)"),
+        (Moves.rich, "2 * a^0.7", "2 * a^0.7 + 3"),
+        (Moves.coupled, "2 * a^0.7 * b^0.3", "2 * a^(0.7 + 0.1*b) * b^0.3"),
+        (Moves.split, "2 * a^0.7 * b^0.3", "2 * a^0.7 + 3 * b^0.3"),
+        (Moves.bent, "2 * a^0.7", "2 * log(1 + 3 * a^0.7)"),
+        (Moves.skeleton, "2 * a / (3 + a)", "2 * a^0.7"),
+    ],
+)
+def test_each_kind_of_move_reaches_its_neighbour(pool_of, form, kind, start, neighbour):
+    moves = Moves(form(start), pool_of("a"))
+    assert form(neighbour).form in {formula.form for formula in kind(moves)}
+
+
+def test_dropping_or_rounding_a_factor_keeps_the_typical_value(pool_of, form):
+    moves = Moves(form("2 * a^0.55 * exp(0.3*b)"), pool_of("a"))
+    values = [evaluate(formula, moves.typical).item() for formula in moves.simpler()]
+    assert values == pytest.approx([evaluate(moves.formula, moves.typical).item()] * 3)
+
+
+def test_rich_moves_bring_in_no_new_input(pool_of, form):
+    assert {*map(tuple, map(columns_of, Moves(form("2 * a^0.7"), pool_of("a")).rich()))} == {("a",)}

@@ -1,0 +1,42 @@
+from itertools import permutations
+
+import numpy as np
+
+from symcorr.expression.tree import values_of
+
+
+def test_the_true_form_wins_with_its_least_squares_constants(pool_of, form):
+    pool = pool_of("3 * a^0.7")
+    pool.offer(map(form, ["2 * a^0.2 * b^0.1", "2 * exp(0.1*a)", "2 * a^0.2"]))
+    slope, intercept = np.polyfit(np.log(pool.sample.columns["a"]), pool.sample.response, 1)
+    np.testing.assert_allclose(values_of(pool.best.formula), [np.exp(intercept), slope], rtol=1e-3)
+
+
+def test_an_undefined_formula_never_wins_in_any_order(pool_of, form):
+    for texts in permutations(["2 * a", "2 * b", "2 * (a - 5.5)^0.5"]):
+        pool = pool_of("a")
+        assert len(pool.offer(map(form, texts))) == 2
+        assert pool.best.formula.form == form("2 * a").form
+
+
+def test_a_pole_that_slips_past_the_screen_is_caught_by_the_proof(pool_of, form):
+    pool = pool_of("1 / (a - 5.5)", "squared")
+    (pole,) = pool.offer([form("1 / (a - 5.5)")])
+    assert not pole.broken
+    assert pool.best is not pole and pole.broken
+
+
+def test_a_form_is_fitted_once_for_a_parent_and_a_worse_fit_never_replaces_it(pool_of, form):
+    pool = pool_of("5 + sin(2 * a)")
+    parent = pool.best
+    (first,) = pool.offer([form("5 + sin(2 * a)")], parent)
+    pool.offer([form("5 + sin(7 * a)")], parent)
+    assert pool.evaluations == 2
+    assert pool.offer([form("5 + sin(7 * a)")]) == [first] and pool.evaluations == 3
+
+
+def test_a_candidate_pays_for_its_fragility_once(pool_of, form):
+    pool = pool_of("a")
+    (candidate,) = pool.offer([form("2 * a^0.5")])
+    expected = candidate.length + pool.evidence.fragility(candidate.formula)
+    np.testing.assert_allclose([pool.best.length, pool.best.length], expected)

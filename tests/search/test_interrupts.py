@@ -1,0 +1,31 @@
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from symcorr.search.interrupts import despite_interrupt
+
+
+def pressing(times):
+    def work():
+        for _ in range(times):
+            signal.raise_signal(signal.SIGINT)
+        return "done"
+
+    return work
+
+
+@pytest.mark.parametrize("times", [0, 1])
+def test_one_ctrl_c_is_reported_with_the_result(times):
+    assert despite_interrupt(pressing(times)) == ("done", bool(times))
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def test_a_second_ctrl_c_is_raised():
+    with pytest.raises(KeyboardInterrupt):
+        despite_interrupt(pressing(2))
+
+
+def test_another_thread_just_does_the_work():
+    with ThreadPoolExecutor(1) as thread:
+        assert thread.submit(despite_interrupt, pressing(0)).result() == ("done", False)
