@@ -2,7 +2,10 @@ from itertools import permutations
 
 import numpy as np
 
-from symcorr.expression.tree import values_of
+from symcorr.expression.tree import Constant, values_of
+from symcorr.search.sample import Sample
+from symcorr.search.symbolic.physics import Physics
+from symcorr.search.symbolic.pool import Pool
 
 
 def test_the_true_form_wins_with_its_least_squares_constants(pool_of, form):
@@ -40,3 +43,17 @@ def test_a_candidate_pays_for_its_fragility_once(pool_of, form):
     (candidate,) = pool.offer([form("2 * a^0.5")])
     expected = candidate.length + pool.evidence.fragility(candidate.formula)
     np.testing.assert_allclose([pool.best.length, pool.best.length], expected)
+
+
+def test_a_fit_in_logs_may_not_go_negative_beyond_the_rows(pool_of, form):
+    pool = pool_of("a - 0.5", domain={"a": (0, 10), "b": (1, 10)})
+    assert pool.offer([form("a - 0.5")])[0].broken
+
+
+def test_a_crowded_site_does_not_count_as_all_its_rows():
+    sites = np.r_[np.zeros(36), 1, 2, 3, 4]
+    target = np.where(sites == 0, 10.0, 20.0) + np.resize([-1, 1], 40)
+    pool = Pool(Sample.of({"a": sites}, target, sites), Physics({"a": (0, 4)}))
+    weight = 36 / (1 + 35 * 0.25)
+    expected = np.average([10, 20], weights=[weight, 4])
+    np.testing.assert_allclose(pool.offer([Constant(1.0)])[0].values, expected, rtol=1e-3)

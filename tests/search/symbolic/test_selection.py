@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from symcorr.expression.shape import is_monotone
-from symcorr.expression.tree import Constant, Variable, values_of
+from symcorr.expression.tree import Constant, Variable, evaluate, values_of
 from symcorr.search.sample import Sample
 from symcorr.search.symbolic.selection import choose
 
@@ -41,3 +41,10 @@ def test_the_front_holds_only_formulas_that_beat_all_smaller_ones(pool_of, form)
 def test_nothing_is_chosen_if_every_formula_breaks_a_rule(pool_of):
     pool = pool_of("a", required=("a",))
     assert choose(pool, pool.sample) is None
+
+
+def test_a_last_fit_that_would_move_a_pole_into_the_domain_is_not_taken(pool_of, form):
+    pool, a = pool_of("1 / (a + 3)", "squared"), np.linspace(6, 10, 9)
+    pool.offer([form("2 / (a + 3)")])
+    choice = choose(pool, Sample.of({"a": a, "b": a}, 1 / (a - 5.5)))
+    assert evaluate(choice.formula, {"a": np.array([2, 5])}) == pytest.approx([1 / 5, 1 / 8], 0.02)
