@@ -189,7 +189,7 @@ class Sample(Points):
         """Fit the tapes' values in place, and return their costs.
 
         ``shared`` is the share of the error's variance that the rows of a site have in common,
-        for a generalised least squares of the whole sample.
+        for a generalised least squares of the whole sample. A site of one row is left as it is.
         """
         if parts is None:
             parts = np.tile([0, len(self)], (len(tapes.spans), 1))

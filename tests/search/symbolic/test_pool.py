@@ -51,9 +51,9 @@ def test_a_fit_in_logs_may_not_go_negative_beyond_the_rows(pool_of, form):
 
 
 def test_a_crowded_site_does_not_count_as_all_its_rows():
-    sites = np.r_[np.zeros(36), 1, 2, 3, 4]
+    sites = np.r_[np.zeros(36), 1, 1, 2, 2]
     target = np.where(sites == 0, 10.0, 20.0) + np.resize([-1, 1], 40)
     pool = Pool(Sample.of({"a": sites}, target, sites), Physics({"a": (0, 4)}))
-    weight = 36 / (1 + 35 * 0.25)
-    expected = np.average([10, 20], weights=[weight, 4])
+    counts = np.array([36, 2, 2])
+    expected = np.average([10, 20, 20], weights=counts / (1 + 0.25 * (counts - 1)))
     np.testing.assert_allclose(pool.offer([Constant(1.0)])[0].values, expected, rtol=1e-3)
