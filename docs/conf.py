@@ -37,8 +37,10 @@ napoleon_use_rtype = False
 html_math_renderer = "mathml"
 
 sphinx_gallery_conf = {
-    "examples_dirs": str(Path(__file__).parents[1] / "examples"),
+    "examples_dirs": "../examples",
     "gallery_dirs": "gallery",
+    "subsection_order": [f"../examples/{name}" for name in ("laws", "pipelines", "pitting")],
+    "nested_sections": False,
     "within_subsection_order": "FileNameSortKey",
     "download_all_examples": False,
     "remove_config_comments": True,

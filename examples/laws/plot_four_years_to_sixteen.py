@@ -26,7 +26,6 @@ print(law.groups.round(2))
 # %%
 # Sixteen years is outside the law's valid range. ``predict`` would warn of that; ``compute`` does
 # not, and here we extrapolate on purpose.
-
 coupons["predicted"] = law.compute(coupons)
 figure, ax = plt.subplots(layout="constrained")
 for site, rows in coupons.sort_values("t").groupby("site"):
@@ -41,10 +40,10 @@ ax.legend(fontsize="small")
 
 # %%
 # Where the rust stops protecting, the early years do not show it.
-
 last = coupons.query("t == 16")
 ratios = np.exp(np.log(last["loss"] / last["predicted"]).groupby(last["site"]).mean())
 print(
     f"At 16 years the measured loss was {ratios.min():.1f} to {ratios.max():.1f} times the "
     f"forecast, the most at {ratios.idxmax()}."
 )
+plt.show()

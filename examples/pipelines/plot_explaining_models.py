@@ -57,7 +57,6 @@ print(checks.to_string())
 # not the direction in which age pushes.
 boosting = explanations["Boosting"]
 boosting.plot("beeswarm")
-plt.show()
 
 negative = (boosting.contributions["t"] < 0).mean()
 print(f"For boosting, age has a negative contribution in {100 * negative:.0f} % of the rows.")
@@ -65,3 +64,4 @@ for name in ("t", "pp", "pH"):
     ways = [each.direction[name] for each in explanations.values()]
     print(f"As {name} rises, pits deepen in {ways.count('+')} of the {len(ways)} models", end="")
     print(f" and get shallower in {ways.count('-')}.")
+plt.show()

@@ -12,6 +12,8 @@ gives no wall thicknesses, so **the 6.4 mm wall below is our assumption**.
 
 import sys
 
+import matplotlib.pyplot as plt
+
 import symcorr
 
 try:
@@ -23,13 +25,11 @@ except symcorr.DataError as error:
 # %%
 # A power law in age, with a factor for the soil's pH, chloride and water, and for the pipe's
 # potential. Its error on digs that it has not seen is what sets the conservative life.
-
 law = symcorr.fit_law(soil, "A * t^n * exp(a*pH + b*pp + c*cc + d*wc)")
 print(law, law.verdict, sep="\n")
 
 # %%
 # Each pit's depth was measured, so the law is scaled to pass through it.
-
 pits = soil.assign(**{"wall (mm)": 6.4})
 ranking = symcorr.remaining_life(law, pits, "80%")
 symcorr.plot_life(ranking)
@@ -40,7 +40,6 @@ print(ranking["status"].value_counts().to_string())
 # an age beyond any in the data: all that can be said of those is that they are not urgent.
 #
 # Among the pits that have some life left, compare the order by urgency with the order by depth.
-
 left = ranking[ranking["life"] > 0].assign(
     by_urgency=lambda table: range(1, len(table) + 1),
     by_depth=lambda table: table["damage"].rank(ascending=False, method="min").astype(int),
@@ -51,7 +50,6 @@ print(left[columns].head(12).round(1).to_string(index=False))
 # %%
 # ``symcorr.report(law, "digs.docx", ranking=ranking)`` puts all this in a document. The ranking
 # is a screening aid, not a fitness-for-service assessment.
-
 top = left.head(30)
 pit = top.loc[(top["by_depth"] - top["by_urgency"]).idxmax()]
 print(
@@ -59,3 +57,4 @@ print(
     f"After them, depth alone can mislead: a pit of {pit.damage:.1f} mm is number {pit.by_depth} "
     f"by depth\nbut number {pit.by_urgency} by urgency, since it grew in only {pit.age:.0f} years."
 )
+plt.show()

@@ -1,6 +1,7 @@
 """
 Will this alloy pit in that water?
 ==================================
+
 We call an alloy prone to pitting where its pitting potential is below 300 mV, map that against
 temperature and chloride, and ask whether the map would hold in another laboratory.
 
@@ -9,7 +10,7 @@ The 368 measurements come from 34 studies, compiled by Nyby et al., Scientific D
 
 import sys
 
-from matplotlib import pyplot as plt
+import matplotlib.pyplot as plt
 
 import symcorr
 
@@ -44,3 +45,4 @@ print(
     f"AUC {flattered.validation.auc:.2f} on random rows, but {model.validation.auc:.2f} on studies "
     "that the model has not seen; guessing scores 0.50."
 )
+plt.show()

@@ -39,7 +39,6 @@ law.plot()
 models = {"Network": network, "Formula": law}
 explanations = {name: symcorr.explain(model, known, "effects") for name, model in models.items()}
 symcorr.plot_explanations(explanations)
-plt.show()
 
 shared = explanations["Formula"].agreement_with(explanations["Network"])
 print(f"They give {100 * shared:.0f} % of the importance to the same inputs.")
@@ -58,3 +57,4 @@ print(
     f"network, {errors['Formula']:.2f} for its formula of {law.size} nodes, and "
     f"{errors['Mean']:.2f} for the mean."
 )
+plt.show()

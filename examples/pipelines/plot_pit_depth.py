@@ -1,6 +1,7 @@
 """
 How deep will the pits be on a buried pipeline?
 ===============================================
+
 We fit the CNN-Attention network to 250 pits, as it was published and with symcorr's defaults, and
 judge both at digs that they have not seen.
 
@@ -9,9 +10,9 @@ The pits were measured by Velázquez, Caleyo, Valor and Hallen, Corrosion 65 (20
 
 import sys
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from matplotlib import pyplot as plt
 
 import symcorr
 
@@ -54,3 +55,4 @@ print(
     f"At a new dig, 9 pits in 10 are within a factor of {ours:.1f} of the default network's "
     f"depth, and within {theirs:.1f} of the published network's."
 )
+plt.show()

@@ -1,6 +1,7 @@
 """
 Does PySR find a better law?
 ============================
+
 We give the same pits in buried pipelines to both of symcorr's engines. Both are judged alike: by
 the error at sites that the search never saw. This needs the ``pysr`` extra, and takes minutes.
 
@@ -9,7 +10,7 @@ The measurements are those of Velázquez et al., Corrosion 65 (2009).
 
 import sys
 
-from matplotlib import pyplot as plt
+import matplotlib.pyplot as plt
 
 import symcorr
 
@@ -43,3 +44,4 @@ print(
     f"{laws['gp'].validation.rmse:.2f} with the built-in search, and "
     f"{laws['gp'].validation.baseline_rmse:.2f} for the mean. Both use {', '.join(shared)}."
 )
+plt.show()

@@ -26,14 +26,12 @@ print(law.summary())
 # %%
 # Every point below was predicted by a search that never saw its site. The front shows how little
 # a longer formula gains.
-
 figure, (left, right) = plt.subplots(1, 2, figsize=(10, 4.5), layout="constrained")
 law.plot("parity", ax=left)
 law.plot("front", ax=right)
 
 # %%
 # The law along one input, with the others at their medians, and its 90 % interval.
-
 coast = pd.DataFrame(law.typical | {"Cl": np.linspace(*law.domain["Cl"], 100)})
 rate, interval = law.predict(coast), law.predict_interval(coast)
 figure, ax = plt.subplots(layout="constrained")
@@ -43,9 +41,9 @@ ax.set(xlabel="Chloride deposition, mg/(m²·d)", ylabel="First-year rate, µm/y
 
 # %%
 # The interval matters as much as the curve.
-
 print(
     f"From clean air to the saltiest site, the typical rate rises {rate[-1] / rate[0]:.0f}-fold.\n"
     f"At a new site, allow ×/÷ {np.exp(law.validation.width):.1f} around it; "
     f"with no formula, ×/÷ {np.exp(law.validation.baseline_width):.1f}."
 )
+plt.show()

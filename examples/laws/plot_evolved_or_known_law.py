@@ -63,7 +63,6 @@ for ax, (treatment, rows) in zip(panels, results.groupby("treatment", sort=False
     ax.set(title=treatment, xlabel="Measured loss (µm)", xlim=(9, 1100))
 panels[0].set_ylabel("Predicted at an unseen site (µm),\nshown within 5 to 5,000")
 panels[1].legend(loc="upper left")
-plt.show()
 
 results["square"] = np.log(results["predicted"] / results["loss"]) ** 2
 errors = results.pivot_table("square", "method", "treatment") ** 0.5
@@ -85,3 +84,4 @@ print(
     f"On real steel the best, {method} ({treatment.lower()}), scores {errors.min(axis=None):.2f} "
     f"against {mean:.2f} for the mean of the other sites. Seven sites cannot settle five factors."
 )
+plt.show()

@@ -1,6 +1,7 @@
 """
 Does the in-situ pH help to judge pitting?
 ==========================================
+
 A short version of the study by Qu et al., Frontiers in Materials (2021): five classifiers, the
 correlation map, and a forest with and without descriptors.
 
@@ -8,7 +9,7 @@ correlation map, and a forest with and without descriptors.
 method can find such a rule. They are no evidence about steel.
 """
 
-from matplotlib import pyplot as plt
+import matplotlib.pyplot as plt
 from sklearn import ensemble, naive_bayes, neighbors, svm
 from sklearn.metrics import RocCurveDisplay
 from sklearn.model_selection import StratifiedShuffleSplit, cross_val_score, train_test_split
@@ -69,3 +70,4 @@ for name, descriptors in {"I": False, "II": True}.items():
     model = symcorr.PittingClassifier(descriptors=descriptors).fit(X, y)
     wrong = 1 - model.score(new, new["pitting"] == "yes")
     print(f"Model {name} is wrong on {wrong:.0%} of them, using {', '.join(model.inputs_)}.")
+plt.show()

@@ -1,6 +1,7 @@
 """
 Which tests in this workbook would a fit never see?
 ===================================================
+
 A workbook of pitting potentials has seven sheets, and its result column holds ``>800`` and
 ``Transpassive`` among the numbers. We read it as it was saved, and check whether the cells that
 hold no number are a fair sample of the rest.
@@ -10,7 +11,7 @@ The 810 tests were compiled by Nyby et al., Scientific Data 8 (2021).
 
 import sys
 
-from matplotlib import pyplot as plt
+import matplotlib.pyplot as plt
 
 import symcorr
 
@@ -39,7 +40,6 @@ axes.scatter(sound["PREN"], sound[POTENTIAL], marker="^", alpha=0.6, label="'Tra
 axes.set_yticks([-500, 0, 500, 1000, NEVER], ["−500", "0", "500", "1000", "no pit"])
 axes.set(xlabel="PREN", ylabel="Pitting potential (mV, SCE)", title="Iron and nickel alloys")
 axes.legend(loc="lower right", title="The cell holds")
-plt.show()
 
 # %%
 # The gaps are not at random.
@@ -51,3 +51,4 @@ print(
     f"At PREN 40 and above, a fit would miss {lost} of {resistant} tests, all of them passes,\n"
     "so it would understate the resistance of the best alloys."
 )
+plt.show()
