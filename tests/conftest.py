@@ -7,6 +7,8 @@ import pytest
 from hypothesis import settings
 from hypothesis.internal.conjecture import providers
 
+from symcorr import DataError
+
 os.environ.setdefault("MPLBACKEND", "Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -34,6 +36,29 @@ def program():
         return shutil.which(name) or pytest.skip(f"needs {name} on the PATH")
 
     return find
+
+
+@pytest.fixture(scope="module")
+def pysr():
+    """The version of PySR. Its process ends with the module's tests."""
+    from symcorr.search.pysr.process import require_pysr, stop_worker
+
+    try:
+        version = require_pysr()
+    except DataError as error:
+        pytest.skip(str(error))
+    yield version
+    stop_worker()
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """A real Dask scheduler on loopback, with two worker processes."""
+    distributed = pytest.importorskip("distributed", reason="needs the dask extra")
+    with distributed.LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    ) as cluster:
+        yield cluster
 
 
 @pytest.hookimpl(wrapper=True)

@@ -17,20 +17,26 @@ BLOCKS = {
     ".rst": re.compile(r"^( *)\.\. code-block:: (\w+)\n(?:\1 +:.*\n)*((?:\1 +.*\n|\n)+)", re.M),
     ".md": re.compile(r"^( *)```(\w+)\n((?:.*\n)*?)\1```", re.M),
 }
+PROMPTS = {"console": r"\$ ", "sh": ""}
 
 
 def snippets(page):
-    """Each Python block, and each line that runs ``symcorr``, in order."""
+    """Each Python block, each line that runs ``symcorr``, and each quoted output, in order."""
     text = page.read_text(encoding="utf-8")
     for block in BLOCKS[page.suffix].finditer(text):
         language, body = block[2], textwrap.dedent(block[3])
-        line = text.count("\n", 0, block.start(3))
-        if language == "python":
-            yield "python", "\n" * line + body
-        elif language in ("console", "sh", "bash"):
-            prompt = r"\$ " if language == "console" else ""
-            for command in re.findall(rf"^{prompt}symcorr (.*)", body.replace("\\\n", " "), re.M):
+        if language in PROMPTS:
+            lines = body.replace("\\\n", " ")
+            for command in re.findall(rf"^{PROMPTS[language]}symcorr (.*)", lines, re.M):
                 yield "symcorr", command
+        else:
+            assert language in ("python", "output"), f"{page.name} has a block that nothing runs"
+            yield language, "\n" * text.count("\n", 0, block.start(3)) + body
+
+
+def wording(text):
+    """A text without its figures, which move a little with the processor and the libraries."""
+    return " ".join(re.sub(r"\d[\d.,]*", "#", text).split())
 
 
 PAGES = [
@@ -40,20 +46,24 @@ PAGES = [
 
 @pytest.mark.manual
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_the_snippets_run(page, tmp_path, monkeypatch, request, capsys):
-    text = page.read_text(encoding="utf-8")
-    if ".. needs: real data" in text:
-        request.getfixturevalue("real_data")
+def test_the_snippets_run_and_print_what_is_quoted(page, tmp_path, monkeypatch, request, capsys):
+    needs = re.findall(r"^\.\. needs: (\w+)", page.read_text(encoding="utf-8"), re.M)
+    fixtures = {name: request.getfixturevalue(name) for name in needs}
     shutil.copytree(ROOT / "data", tmp_path / "data")
     monkeypatch.chdir(tmp_path)
     request.addfinalizer(lambda: plt.close("all"))
     namespace = {"__name__": "__main__"}
-    for kind, code in snippets(page):
+    for kind, text in snippets(page):
+        if "cluster" in fixtures:
+            text = text.replace("tcp://scheduler:8786", fixtures["cluster"].scheduler_address)
         if kind == "python":
-            exec(compile(code, str(page), "exec"), namespace)
+            exec(compile(text, str(page), "exec"), namespace)
+        elif kind == "symcorr":
+            assert main(shlex.split(text, comments=True)) == 0, capsys.readouterr().err
         else:
-            status = main(shlex.split(code, comments=True))
-            assert status == 0, f"symcorr {code}\n{capsys.readouterr().err}"
+            printed = wording(capsys.readouterr().out)
+            for passage in wording(text).split("…"):
+                assert passage.strip() in printed
 
 
 def test_snippets_are_found_in_both_markups(tmp_path):
