@@ -21,7 +21,7 @@ def compare(
         list[str] | None,
         typer.Option(
             metavar="KINDS",
-            help="Only these: log-linear, laws, formula, forest, boosting, network.",
+            help="Only these: log-linear, laws, formula, forest, boosting, network, a law's name.",
         ),
     ] = None,
     effort: Annotated[

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from symcorr.models import plots
 from symcorr.models.equation import Candidate, Equation
+from symcorr.models.loss import on_scale
 from symcorr.models.model import Plots
 from symcorr.models.summary import scatter
 
@@ -46,7 +47,7 @@ class DistilledEquation(Equation):
     @property
     def score(self) -> str:
         """The fidelity in words."""
-        return f"R²{' of logs' * (self.loss == 'log')} = {self.fidelity:.3f}"
+        return f"{on_scale('R²', self.loss)} = {self.fidelity:.3f}"
 
     @property
     def verdict(self) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 
+from symcorr.corrosion.laws import LAWS
 from symcorr.errors import DataError, unknown
 from symcorr.models.discovery.search import fit_expression
 from symcorr.models.equation import Equation
@@ -29,25 +30,25 @@ def contenders(
     """
     kinds = [kinds] if isinstance(kinds, str) else list(kinds)
     for kind in kinds:
-        if kind not in KINDS:
-            raise unknown("model", kind, KINDS)
+        if kind not in (*KINDS, *LAWS):
+            raise unknown("model", kind, (*KINDS, *LAWS))
     if effort not in EFFORTS:
         raise unknown("effort", effort, EFFORTS)
     shared = vars(options)
-    laws = [law.name for law in matching_laws(problem.inputs, problem.target)]
-    if kinds == ["laws"] and not laws:
-        raise DataError("No catalogue law suits these columns. See them with: symcorr laws.")
-    calls: dict[str, dict[str, Callable[[], Regression]]] = {
-        "mean": {"mean": partial(fit_mean, problem, options)},
-        "log-linear": {"log-linear": partial(fit_linear, problem, options)},
-        "laws": {law: partial(fit_law, problem, law, **shared) for law in laws},
-        "formula": {"formula": partial(fit_expression, problem, effort=effort, **shared)},
-        "forest": {"forest": partial(fit_forest, problem, **shared)},
-        "boosting": {"boosting": partial(fit_boosting, problem, options)},
-        "network": {"network": partial(fit_network, problem, **shared)},
+    calls: dict[str, Callable[[], Regression]] = {
+        "mean": partial(fit_mean, problem, options),
+        "log-linear": partial(fit_linear, problem, options),
+        **{law: partial(fit_law, problem, law, **shared) for law in LAWS},
+        "formula": partial(fit_expression, problem, effort=effort, **shared),
+        "forest": partial(fit_forest, problem, **shared),
+        "boosting": partial(fit_boosting, problem, options),
+        "network": partial(fit_network, problem, **shared),
     }
-    chosen = (calls[kind] for kind in KINDS if kind in ("mean", *kinds))
-    return {name: call for group in chosen for name, call in group.items()}
+    suiting = [law.name for law in matching_laws(problem.inputs, problem.target)]
+    if kinds == ["laws"] and not suiting:
+        raise DataError("No catalogue law suits these columns. See them with: symcorr laws.")
+    chosen = {"mean", *kinds, *(suiting if "laws" in kinds else ())}
+    return {name: call for name, call in calls.items() if name in chosen}
 
 
 def size_of(model: Regression) -> int:

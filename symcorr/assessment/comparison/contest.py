@@ -42,7 +42,8 @@ def compare(
         The number to predict. By default, the one column that is a corrosion outcome.
     models : list of str, optional
         Any of "log-linear", "laws" (those of the catalogue that suit the columns), "formula",
-        "forest", "boosting" and "network". By default all; the "mean" is always fitted.
+        "forest", "boosting" and "network"; by default all. A catalogue law may also be named. The
+        "mean" is always fitted.
     effort : str
         That of `~symcorr.fit_expression`.
     expected : dict, optional

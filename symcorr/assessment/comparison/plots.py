@@ -13,6 +13,7 @@ from symcorr.assessment.comparison.sentences import error_name
 from symcorr.explanation import charts
 from symcorr.explanation.charts import BLUE, GREY, RED
 from symcorr.explanation.together import plot_explanations
+from symcorr.models.loss import on_scale
 from symcorr.models.plots import plain
 from symcorr.models.summary import number
 
@@ -80,5 +81,5 @@ KINDS: dict[str, Callable[[Comparison, Axes | None], Axes]] = {
 
 def _relative(comparison: Comparison) -> pd.DataFrame:
     table = comparison.scores[list(_SCORES)].rename(columns=_SCORES)
-    table.insert(0, "RMSE" + " of logs" * (comparison.loss == "log"), comparison.table["rmse"])
+    table.insert(0, on_scale("RMSE", comparison.loss), comparison.table["rmse"])
     return (100 * table / table.loc["mean"]).drop(index="mean").T

@@ -7,9 +7,8 @@ import pandas as pd
 from scipy import stats
 
 from symcorr.models.intervals import site_weights
-from symcorr.models.loss import to_scale, usable
 from symcorr.models.model import Regression
-from symcorr.models.validation import LEVEL
+from symcorr.models.validation import LEVEL, scored_rows
 
 LOWEST, WITHIN_NOISE, WORSE, FAILED = "lowest error", "within noise", "worse", "failed"
 
@@ -70,9 +69,5 @@ def _is_worse(table: pd.DataFrame, sites: int) -> pd.Series:
 
 
 def _site_squares(table: pd.DataFrame, loss: str) -> pd.Series:
-    table = table[usable(table["measured"], loss)]
-    measured, predicted = table["measured"], table["predicted"]
-    if loss == "log":
-        predicted = predicted.where(predicted > 0, measured.min() / 10)  # As in validation.
-    errors = to_scale(measured, loss) - to_scale(predicted, loss)
-    return pd.Series(errors**2).groupby(table["site"].to_numpy()).mean().clip(upper=_HUGE)
+    scored = scored_rows(table, loss)
+    return (scored["error"] ** 2).groupby(scored["site"].to_numpy()).mean().clip(upper=_HUGE)

@@ -63,7 +63,7 @@ def _recommendation(table: pd.DataFrame, name: str, validation: Validation) -> s
     if name == "mean":
         return f"No model is measurably better than the mean {where}, so use the mean."
     if name == lowest:
-        alone = ", and no simpler model's is near" * (validation.sites > 1)
+        alone = ", and every smaller model is measurably worse" * (validation.sites > 1)
         return f"Recommended: {name}. Its error {where} is the lowest{alone}."
     return (
         f"Recommended: {name}, the simplest model whose error {where} "

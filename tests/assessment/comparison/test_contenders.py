@@ -27,3 +27,10 @@ def test_laws_alone_need_a_law_that_suits(coupons):
     table = coupons.rename(columns={"t": "a", "loss": "b"})
     with pytest.raises(DataError, match="No catalogue law suits these columns"):
         compare(table, "b", models="laws")
+
+
+def test_a_law_that_is_named_is_fitted_or_says_why_not(coupons):
+    table = compare(coupons, models=["power", "de_waard_1995"], cv=3, n_jobs=1).table
+    assert list(table.index) == ["power", "mean", "de_waard_1995"]
+    assert table.at["de_waard_1995", "standing"] == "failed"
+    assert "CO2" in table.at["de_waard_1995", "note"]
