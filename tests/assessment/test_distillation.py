@@ -80,11 +80,19 @@ def test_it_claims_no_error_against_measurements(law, tmp_path):
     assert symcorr.load(tmp_path / "law.json").summary() == law.summary()
 
 
-def test_fidelity_is_measured_on_points_that_the_search_never_saw():
+def test_fidelity_is_measured_on_points_that_the_search_never_saw(monkeypatch):
+    seen = []
+
+    def watched(problem, **keywords):
+        seen.extend(problem.y)
+        return symcorr.fit_expression(problem, **keywords)
+
     def scrambled(t, RH):
         return np.sin(1e4 * t * RH)
 
+    monkeypatch.setattr(distillation, "fit_expression", watched)
     found = distill(scrambled, sites(0), inputs=["t", "RH"], effort="quick")
+    assert len(seen) == 1000 and not np.isin(found.fitted.measured, seen).any()
     assert "inputs=['t', 'RH'], effort='quick'" in found.record.call
     assert found.fidelity <= 0.005 and found.verdict.startswith("Poor imitation")
 

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from symcorr import explain
@@ -41,3 +42,10 @@ def test_a_formula_has_exact_slopes_and_elasticities(digs, equation):
     assert found.elasticities["t"].to_numpy() == pytest.approx(0.7, rel=1e-12)
     assert found.elasticities["pH"].isna().all()
     assert explain(lambda t, pH: t * pH, digs, "effects").slopes is None
+
+
+@pytest.mark.parametrize(("against", "direction"), [(14, "+"), (16, "mixed"), (86, "-")])
+def test_a_direction_needs_85_percent_of_the_movement(against, direction):
+    table = pd.DataFrame({"flag": np.arange(100) % 2, "row": np.arange(100)})
+    found = explain(lambda flag, row: np.where(row < against, -flag, flag), table, "effects")
+    assert found.direction["flag"] == direction

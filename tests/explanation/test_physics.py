@@ -74,3 +74,7 @@ def test_nothing_is_expected_of_an_unknown_target(digs):
 def test_a_bad_list_is_refused(digs, expected, message):
     with pytest.raises(DataError, match=message):
         verdicts(lambda t, pH: t - pH, digs, expected=expected)
+
+
+def test_a_trace_of_the_expected_direction_is_no_agreement(digs):
+    assert verdicts(lambda t, pH: t - pH / 20, digs) == {"t": "agrees", "pH": "too weak to say"}

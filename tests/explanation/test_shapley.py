@@ -130,3 +130,10 @@ def test_a_category_is_one_player(digs):
     found = explain(model, table.head(5), background=table)
     wanted = by_definition(model.predict, table.head(5), table)
     assert found.contributions.to_numpy() == pytest.approx(wanted)
+
+
+def test_a_thinned_background_keeps_the_tables_mean(uniform):
+    table = uniform("ab", rows=1000).assign(a=lambda d: d["a"] + np.arange(1000) % 2)
+    found = explain(lambda a, b: a + b, table.head(2), background=table, samples=200)
+    assert "against 50 background rows" in found.summary()
+    assert found.baseline == pytest.approx(table.sum(axis=1).mean(), rel=0.005)

@@ -22,6 +22,17 @@ def test_the_simplest_model_that_is_no_worse_is_recommended(result):
     assert json.loads(json.dumps(result.to_dict()))["recommended"] == result.recommended
 
 
+def test_a_slightly_lower_error_does_not_outweigh_a_smaller_size(coupons):
+    scatter = np.random.default_rng(0).lognormal(0, 0.3, len(coupons))
+    table = coupons.assign(loss=coupons["t"] ** 0.6 * np.exp(0.006 * coupons["RH"]) * scatter)
+    found = compare(table, models=["log-linear", "power"], inputs=["t", "RH"], **QUICK)
+    assert found.table["standing"].head(2).to_dict() == {
+        "log-linear": "lowest error",
+        "power": "within noise",
+    }
+    assert found.recommended == "power" and "the simplest model whose" in found.summary()
+
+
 def test_on_noise_it_is_the_mean(coupons):
     noise = coupons.assign(loss=np.random.default_rng(1).lognormal(3, 0.5, len(coupons)))
     found = compare(noise, models=["log-linear"], **QUICK)

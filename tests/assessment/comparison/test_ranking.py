@@ -58,3 +58,9 @@ def test_exact_models_are_all_alike(noise):
     errors = {"a": 1e-14 * noise[0], "b": 1e-12 * noise[0], "mean": noise[0]}
     table = ranked({name: held_out(each) for name, each in errors.items()}, "squared")
     assert table["standing"].tolist() == ["lowest error", "within noise", "worse"]
+
+
+def test_the_standard_error_is_the_jackknifes(noise):
+    left_out = [np.sqrt(np.mean(np.delete(noise[0], site) ** 2)) for site in range(60)]
+    stderr = ranked({"mean": held_out(noise[0])}, "squared").at["mean", "stderr"]
+    assert stderr == pytest.approx(np.sqrt(59 * np.var(left_out)), rel=0.05)
