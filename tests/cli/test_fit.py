@@ -32,7 +32,9 @@ def test_every_option_of_the_search_reaches_the_function(run, monkeypatch):
     monkeypatch.setitem(vars(symcorr), "fit_expression", spy)
     _, _, err = run(
         "fit coupons.csv --require t,site --increasing t --domain t=0: --guess a*t --guess t^b "
-        "--no-catalogue --pysr-option maxsize=9 --cv 0 --groups none --seed 3 --effort quick"
+        "--no-catalogue --pysr-option maxsize=9 --cv 0 --groups none --seed 3 --effort quick "
+        "--decreasing site --no-physics --engine gp --inputs t --loss log --outliers drop "
+        "--descriptors --jobs 1 --no-progress"
     )
     assert json.loads(err.removeprefix("Error: ")) == {
         "target": None,
@@ -46,6 +48,15 @@ def test_every_option_of_the_search_reaches_the_function(run, monkeypatch):
         "cv": None,
         "groups": None,
         "random_state": 3,
+        "decreasing": ["site"],
+        "physics": False,
+        "engine": "gp",
+        "inputs": ["t"],
+        "loss": "log",
+        "outliers": "drop",
+        "descriptors": True,
+        "n_jobs": 1,
+        "progress": False,
     }
 
 

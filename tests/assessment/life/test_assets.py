@@ -69,3 +69,10 @@ def test_an_unmeasured_asset_is_bounded_as_a_whole_when_damage_speeds_up(law_of,
 def test_an_impossible_asset_is_refused(law_of, assets, law, columns, limit, options, message):
     with pytest.raises(DataError, match=message):
         remaining_life(law_of(**law), assets(**columns), limit, **options)
+
+
+def test_the_law_must_grow_for_half_of_the_assets(law_of, assets):
+    law = law_of("0.01 * Cl * t")
+    assert list(remaining_life(law, assets(Cl=[0, 10]), 5)["life"]) == pytest.approx([34, np.inf])
+    with pytest.raises(DataError, match="does not grow with time for most"):
+        remaining_life(law, assets(Cl=[0, 0, 10]), 5)

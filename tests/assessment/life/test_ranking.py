@@ -58,3 +58,8 @@ def test_assets_that_share_a_name_are_told_apart(law_of, assets):
 def test_the_cap_is_positive(law_of, assets):
     with pytest.raises(DataError, match="cap must be a positive time, in y"):
         remaining_life(law_of(), assets(), 5, cap=0)
+
+
+def test_of_those_past_the_limit_the_furthest_past_comes_first(law_of, assets):
+    ranking = remaining_life(law_of(), assets(dmax=[9.0, 7, 6], wall=[10, 5, 6]), "80%")
+    assert list(ranking.index) == [1, 2, 0]

@@ -26,3 +26,13 @@ def test_the_legend_says_where_a_valid_range_reaches_past_the_data(law, coupons,
         "Valid for": "0–30",
         "In the data": seen,
     }
+
+
+def test_each_constant_has_its_error_and_its_interval(law, page_of, table_of):
+    header, *rows = table_of(page_of(law), "Constants")
+    assert header[1:] == ["Value", "Standard error", "Lower 95 %", "Upper 95 %"]
+    for name, *cells in rows:
+        value, stderr, *ends = map(float, cells)
+        known = law.constants.loc[name]
+        assert stderr == pytest.approx(known["stderr"], rel=0.05)
+        assert [value, *ends] == pytest.approx(list(known[["value", "lower", "upper"]]), rel=5e-3)
