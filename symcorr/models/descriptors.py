@@ -59,6 +59,10 @@ class _Recipe(NamedTuple):
         origins = (each for name in self.arguments(have) for each in _origins(name, have))
         return list(dict.fromkeys(origins))
 
+    def lacks(self, have: Collection[str]) -> list[str]:
+        """The quantities that it reads and the table does not have."""
+        return [name for name in self.reads(have) if name not in have]
+
 
 def _origins(quantity: str, have: Collection[str]) -> tuple[str, ...]:
     stand_ins, _ = _STAND_INS.get(quantity, ((quantity,), 1))
@@ -154,23 +158,34 @@ def broken_ratios(frame: pd.DataFrame) -> list[str]:
     Such a column would cost every sweet test its row, and is better computed afresh. None is
     named unless it can be.
     """
-    have = {column.quantity.name for column in describe(frame).values() if column.quantity}
-    if not have.issuperset(_RECIPES["CO2/H2S"].reads(have)):
+    if _RECIPES["CO2/H2S"].lacks(_by_quantity(describe(frame))):
         return []
     ratios = [name for name in frame.columns if _key(name) == _key("CO2/H2S")]
     return [name for name in ratios if not np.isfinite(as_numbers(frame[name])).all()]
+
+
+def _by_quantity(columns: Mapping[str, Column]) -> dict[str, Column]:
+    """The first column that holds each quantity."""
+    return {each.quantity.name: each for each in reversed(list(columns.values())) if each.quantity}
+
+
+def _readable(columns: Mapping[str, Column]) -> dict[str, Column]:
+    """The columns of every descriptor that lacks none."""
+    known = _by_quantity(columns)
+    complete = (recipe for recipe in _RECIPES.values() if not recipe.lacks(known))
+    return {known[each].name: known[each] for recipe in complete for each in recipe.reads(known)}
 
 
 def _derive(
     X: pd.DataFrame, columns: Mapping[str, Column], taken: Collection[str]
 ) -> tuple[pd.DataFrame, tuple[Descriptor, ...], list[str]]:
     """The frame with the descriptors that can be computed, those descriptors, and notes."""
-    known = {c.quantity.name: c for c in reversed(list(columns.values())) if c.quantity}
+    known = _by_quantity(columns)
     descriptors, notes, lacking = [], [], []
     for name, recipe in _RECIPES.items():
         if _key(name) in map(_key, taken):
             notes.append(f"{name} is taken from the table, not computed.")
-        elif missing := [each for each in recipe.reads(known) if each not in known]:
+        elif missing := recipe.lacks(known):
             lacking.append(f"{name} ({listing(QUANTITIES[each].label for each in missing)})")
         else:
             try:
@@ -238,10 +253,8 @@ class Descriptors(TransformerMixin, BaseEstimator):
     def fit(self, X: pd.DataFrame, y: ArrayLike | None = None) -> Self:
         """Find the descriptors that the columns of `X` allow."""
         frame, columns = with_text_headers(X), describe(X)
-        numbers = {
-            name: each for name, each in columns.items() if each.quantity and not each.levels
-        }
-        _, self.descriptors_, notes = _derive(conform(frame, numbers), numbers, taken=columns)
+        sources = conform(frame, _readable(columns))
+        _, self.descriptors_, notes = _derive(sources, columns, taken=columns)
         self.sources_ = {name: columns[name] for each in self.descriptors_ for name in each.sources}
         self.notes_ = tuple(notes)
         self.feature_names_in_ = np.array(frame.columns, dtype=object)

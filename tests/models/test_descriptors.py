@@ -112,6 +112,13 @@ def test_new_rows_are_checked():
         transformer.transform(brines(**{"pCO2 (bar)": [2, -1, 5]}))
 
 
+def test_only_a_gap_in_a_column_that_is_read_is_refused():
+    result = Descriptors().fit_transform(brines(**{"flow speed (m/s)": [1, None, 3]}))
+    assert result["in-situ pH"].tolist() == pytest.approx(PH, abs=0.002)
+    with pytest.raises(DataError, match="'Mo' is empty in row 1"):
+        Descriptors().fit(brines(Cr=[22, 18, 13], Mo=[0, None, 1]))
+
+
 def test_a_descriptor_must_have_its_readings():
     with pytest.raises(DataError, match="PREN is not computed from chromium"):
         Descriptor("PREN", {"chromium": ("Cr", "wt%")})
