@@ -1,6 +1,5 @@
 """The plainest models, which any other must beat: the mean, and a straight-line fit."""
 
-from functools import reduce
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +9,7 @@ from sklearn.linear_model import LinearRegression
 
 from symcorr.expression.tree import Constant, Lookup, Node, Variable, call, evaluate
 from symcorr.models.equation import Equation
+from symcorr.models.features import by_column, encode, features_of
 from symcorr.models.fitting import fit
 from symcorr.models.intervals import site_weights
 from symcorr.models.loss import choose_loss, may_log, to_scale, usable
@@ -44,21 +44,15 @@ class _Linear(_FormulaRegressor):
         logged = self.loss == "log" or (self.loss == "auto" and may_log(y))
         self.loss_ = "log" if logged else "squared"
         rows = usable(y, self.loss_)
-        power = self.time if logged else None
-        blocks = [_block(values[rows], name == power) for name, values in X.items()]
-        matrix = np.hstack(blocks)
-        scale = np.where(np.ptp(matrix, axis=0) > 0, matrix.std(axis=0), np.inf)
-        line = LinearRegression().fit(
-            matrix / scale, to_scale(y[rows], self.loss_), site_weights(groups[rows])
-        )
-        ends = np.cumsum([block.shape[1] for block in blocks])[:-1]
-        weights = dict(zip(X, np.split(line.coef_ / scale, ends), strict=True))
-        terms = [_term(X[name], each) for name, each in weights.items() if name != power]
-        self.formula_ = reduce(Node.__add__, [Constant(float(line.intercept_)), *terms])
+        time = self.time if logged else None
+        inputs = X.assign(**{time: np.log(X[time])}) if time else X
+        intercept, slopes = _line(inputs[rows], to_scale(y[rows], self.loss_), groups[rows])
+        terms = [_term(X[name], each) for name, each in slopes.items() if name != time]
+        self.formula_ = sum(terms, start=Constant(intercept))
         if logged:
             self.formula_ = call("exp", self.formula_)
-        if power:
-            self.formula_ *= Variable(power) ** Constant(float(weights[power][0]))
+        if time:
+            self.formula_ *= Variable(time) ** Constant(slopes[time][None])
         return self
 
 
@@ -78,13 +72,20 @@ def _equation(problem: Problem, estimator: Any, options: Options, name: str) -> 
     return Equation(**result.fields("compare", models=[name]), formula=result.estimator.formula_)
 
 
-def _block(values: pd.Series, logged: bool) -> np.ndarray:
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        return pd.get_dummies(values).to_numpy(float)
-    return (np.log(values) if logged else values).to_numpy()[:, None]
+def _line(
+    X: pd.DataFrame, y: np.ndarray, sites: np.ndarray
+) -> tuple[float, dict[str, dict[Any, float]]]:
+    """The intercept, and the slopes by column. Scaling keeps tiny units from looking constant."""
+    features = features_of(X)
+    matrix = encode(X, features)
+    scale = np.where(np.ptp(matrix, axis=0) > 0, matrix.std(axis=0), np.inf)
+    line = LinearRegression().fit(matrix / scale, y, site_weights(sites))
+    return float(line.intercept_), by_column(features, line.coef_ / scale)
 
 
-def _term(values: pd.Series, weights: np.ndarray) -> Node:
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        return Lookup(str(values.name), tuple(values.cat.categories), tuple(weights.tolist()))
-    return Constant(float(weights[0])) * Variable(str(values.name))
+def _term(values: pd.Series, slopes: dict[Any, float]) -> Node:
+    if None in slopes:
+        return Constant(slopes[None]) * Variable(str(values.name))
+    # A level that falls only among held-out rows has no effect.
+    levels = tuple(values.cat.categories)
+    return Lookup(str(values.name), levels, tuple(slopes.get(level, 0.0) for level in levels))

@@ -32,3 +32,17 @@ def test_the_mean_is_the_baseline_of_every_validation(table):
     model = fit_mean(understand(table.assign(loss=np.exp(table["t"] / 4))), Options(n_jobs=1))
     assert model.inputs == []
     assert model.validation.rmse == pytest.approx(model.validation.baseline_rmse)
+
+
+def test_a_site_with_many_rows_counts_once():
+    # Two sites at each x: the line goes through their mean, however often one was measured.
+    sites = pd.DataFrame({"site": [*"ABCD"], "x": [0, 0, 1, 1], "Epit": [100, 300, 200, 400]})
+    table = sites.loc[[0] * 9 + [1, 2, 3]]
+    model = fit_linear(understand(table, groups="site"), Options(cv=None))
+    assert model.predict(sites) == pytest.approx([200, 200, 300, 300])
+
+
+def test_a_level_seen_in_one_row_does_not_stop_its_fold(table):
+    table.loc[0, "steel"] = "galvanised"
+    model = fit_linear(understand(table.assign(loss=table["t"] ** 0.6)), Options(cv=2, n_jobs=1))
+    assert model.validation.rmse < 1e-9

@@ -6,39 +6,14 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
+from symcorr.models.features import Feature, encode
 from symcorr.models.stored import Array
 from symcorr.table.columns import Column
 
 LEAF = -1
 
 _KINDS = ("int32", "int32", "int32", "float64", "float64", "int32")
-
-
-class Feature(NamedTuple):
-    """What a tree can split on: a column of numbers, or one level of a category, as 0 or 1."""
-
-    column: str
-    level: str | None = None
-
-    def __str__(self) -> str:
-        return self.column if self.level is None else f"{self.column} = {self.level}"
-
-
-def features_of(frame: pd.DataFrame) -> tuple[Feature, ...]:
-    """The features of a frame of numbers and categories."""
-    return tuple(
-        Feature(str(name), level)
-        for name, values in frame.items()
-        for level in ([None] if pd.api.types.is_numeric_dtype(values) else sorted(set(values)))
-    )
-
-
-def encode(frame: pd.DataFrame, features: Iterable[Feature]) -> np.ndarray:
-    """The matrix of floats with a column for each feature."""
-    columns = [frame[name] if level is None else frame[name] == level for name, level in features]
-    return np.column_stack(columns).astype(float, order="C")
 
 
 class Tree(NamedTuple):
@@ -57,9 +32,13 @@ class Tree(NamedTuple):
     weight: Array
 
     @classmethod
-    def of(cls, **arrays: ArrayLike) -> Self:
-        """A tree from its arrays by name, each given the type that it is kept in."""
-        return cls(*map(np.array, (arrays[name] for name in cls._fields), _KINDS))
+    def of(cls, fitted: Any) -> Self:
+        """The tree of a fitted scikit-learn regressor, in the units that it was grown in."""
+        tree = fitted.tree_
+        left, right = tree.children_left, tree.children_right
+        feature = np.where(left == LEAF, LEAF, tree.feature)
+        value, weight = tree.value[:, 0, 0], tree.weighted_n_node_samples
+        return cls(*map(np.array, (feature, left, right, tree.threshold, value, weight), _KINDS))
 
     def fault(self, width: int) -> str | None:
         """What makes these arrays no tree over so many features, if anything does."""

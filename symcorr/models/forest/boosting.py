@@ -1,17 +1,16 @@
 """Gradient-boosted trees, kept as plain arrays like a forest."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.ensemble import GradientBoostingRegressor
 from sklearn.preprocessing import StandardScaler
 
 from symcorr.models.fitting import fit
-from symcorr.models.forest.arrays import LEAF, Forest, Tree, encode, features_of
-from symcorr.models.forest.model import ForestModel, ForestRegressor
-from symcorr.models.loss import choose_loss, to_scale, usable
+from symcorr.models.forest.arrays import Tree
+from symcorr.models.forest.estimator import ForestRegressor
+from symcorr.models.forest.model import ForestModel
 from symcorr.models.options import Options
 from symcorr.table.problem import Problem
 
@@ -21,12 +20,8 @@ _LEARNING_RATE = 0.05
 class _BoostingRegressor(ForestRegressor):
     """Inputs and target are standardised, since scikit-learn overlooks very small differences."""
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        frame = self._learn_columns(X)
-        features = features_of(frame)
-        self.loss_ = choose_loss(self.loss, frame, y)
-        rows = usable(y, self.loss_)
-        scaler, target = StandardScaler(), to_scale(y, self.loss_)[rows]
+    def _grow(self, matrix: np.ndarray, target: np.ndarray) -> tuple[Tree, ...]:
+        scaler = StandardScaler()
         centre, spread = np.median(target), target.std() or 1.0
         boosted = GradientBoostingRegressor(
             loss="huber" if self.loss_ == "huber" else "squared_error",
@@ -36,24 +31,16 @@ class _BoostingRegressor(ForestRegressor):
             min_samples_leaf=2,
             init="zero",
             random_state=self.random_state,
-        ).fit(scaler.fit_transform(encode(frame, features)[rows]), (target - centre) / spread)
+        ).fit(scaler.fit_transform(matrix), (target - centre) / spread)
         # A forest takes the mean of its trees, where boosting takes their sum.
         gain = spread * _LEARNING_RATE * self.n_estimators
-        trees = []
-        for tree in (estimator.tree_ for estimator in boosted.estimators_[:, 0]):
-            feature = np.where(tree.children_left == LEAF, LEAF, tree.feature)
-            trees.append(
-                Tree.of(
-                    feature=feature,
-                    left=tree.children_left,
-                    right=tree.children_right,
-                    threshold=scaler.mean_[feature] + scaler.scale_[feature] * tree.threshold,
-                    value=centre + gain * tree.value[:, 0, 0],
-                    weight=tree.weighted_n_node_samples,
-                )
+        return tuple(
+            tree._replace(
+                threshold=scaler.mean_[tree.feature] + scaler.scale_[tree.feature] * tree.threshold,
+                value=centre + gain * tree.value,
             )
-        self.forest_ = Forest(features, tuple(trees))
-        return self
+            for tree in map(Tree.of, boosted.estimators_[:, 0])
+        )
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -61,10 +48,7 @@ class BoostingModel(ForestModel):
     """The gradient boosting of `~symcorr.compare`."""
 
     kind: ClassVar[str] = "boosting"
-
-    def description(self) -> list[str]:
-        what, *limits = super().description()
-        return [what.replace("A random forest", "Gradient boosting", 1), *limits]
+    _method: ClassVar[str] = "Gradient boosting"
 
 
 def fit_boosting(problem: Problem, options: Options) -> BoostingModel:

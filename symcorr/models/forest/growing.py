@@ -56,32 +56,17 @@ class GrownForest:
         # A cut lies midway between two neighbouring values, so rounding moves no row across it.
         cuts = [np.append(values[:-1] / 2 + values[1:] / 2, 0) for values in self._values]
         starts, joined = np.cumsum([0, *map(len, cuts)]), np.concatenate(cuts)
-        trees = []
-        for grown in (estimator.tree_ for estimator in self._forest.estimators_):
-            leaf = grown.children_left == LEAF
-            cut = np.where(leaf, -1, starts[grown.feature] + grown.threshold.astype(int))
-            trees.append(
-                Tree.of(
-                    feature=np.where(leaf, LEAF, grown.feature),
-                    left=grown.children_left,
-                    right=grown.children_right,
-                    threshold=joined[cut],
-                    value=self._low + self._span * grown.value[:, 0, 0],
-                    weight=grown.weighted_n_node_samples,
-                )
-            )
-        return tuple(trees)
+
+        def in_units(tree: Tree) -> Tree:
+            cut = np.where(tree.left == LEAF, -1, starts[tree.feature] + tree.threshold.astype(int))
+            return tree._replace(threshold=joined[cut], value=self._low + self._span * tree.value)
+
+        return tuple(in_units(Tree.of(fitted)) for fitted in self._forest.estimators_)
 
     def out_of_bag_importance(self) -> np.ndarray:
-        """For each feature, the rise in a tree's squared error, on the rows that it never saw,
-        when that feature is shuffled; the mean over the trees."""
-        rises = [
-            self._rises(tree, drawn)
-            for tree, drawn in zip(
-                self._forest.estimators_, self._forest.estimators_samples_, strict=True
-            )
-        ]
-        return np.mean(rises, axis=0) * self._span**2
+        """How far shuffling each feature raises a tree's squared error on rows it never saw."""
+        rises = map(self._rises, self._forest.estimators_, self._forest.estimators_samples_)
+        return np.mean(list(rises), axis=0) * self._span**2
 
     def _rises(self, tree: DecisionTreeRegressor, drawn: np.ndarray) -> np.ndarray:
         rises = np.zeros(self._ranks.shape[1])

@@ -1,68 +1,17 @@
 """A random forest for a measured number: no formula, but a yardstick for one."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
-from sklearn.base import RegressorMixin
-from sklearn.utils.validation import check_X_y
 
-from symcorr.models.estimator import TableEstimator
 from symcorr.models.fitting import fit
-from symcorr.models.forest.arrays import Forest, encode, features_of
-from symcorr.models.forest.growing import GrownForest
-from symcorr.models.loss import choose_loss, from_scale, to_scale, usable
+from symcorr.models.forest.arrays import Forest
+from symcorr.models.forest.estimator import ForestRegressor
+from symcorr.models.loss import from_scale
 from symcorr.models.model import Regression
 from symcorr.models.options import Data, Options
-
-
-class ForestRegressor(RegressorMixin, TableEstimator):
-    """A random forest on numbers and categories, in logs where the scatter calls for them.
-
-    Parameters
-    ----------
-    loss : {"auto", "squared", "log", "huber"}, default "auto"
-        Under ``"huber"`` the trees split on absolute error and their leaves hold medians.
-    n_estimators : int, default 200
-    random_state : int, RandomState or None, default 0
-
-    Attributes
-    ----------
-    forest_ : Forest
-        The trees. They predict ``ln y`` if ``loss_`` is ``"log"``.
-    loss_ : str
-    """
-
-    def __init__(self, loss: str = "auto", n_estimators: int = 200, random_state: Any = 0) -> None:
-        self.loss = loss
-        self.n_estimators = n_estimators
-        self.random_state = random_state
-
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Grow the forest. ``groups`` is accepted as by every estimator here, and not used."""
-        frame = self._learn_columns(X)
-        features = features_of(frame)
-        matrix, target = check_X_y(encode(frame, features), y, y_numeric=True, estimator=self)
-        self.loss_ = choose_loss(self.loss, frame, target)
-        rows = usable(target, self.loss_)
-        grown = GrownForest(
-            matrix[rows],
-            to_scale(target[rows], self.loss_),
-            self.random_state,
-            n_estimators=self.n_estimators,
-            criterion="absolute_error" if self.loss_ == "huber" else "squared_error",
-            min_samples_leaf=2,
-            max_features=0.5,
-        )
-        self.forest_ = Forest(features, grown.trees())
-        return self
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        """Predict the target, in its own unit."""
-        frame = self._read(X)
-        return from_scale(self.forest_.predict(frame), self.loss_)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -78,6 +27,7 @@ class ForestModel(Regression):
     forest: Forest
 
     kind: ClassVar[str] = "forest"
+    _method: ClassVar[str] = "A random forest"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -86,7 +36,7 @@ class ForestModel(Regression):
     def description(self) -> list[str]:
         target = f"ln({self.target})" if self.loss == "log" else self.target
         return [
-            f"A random forest of {len(self.forest.trees)} trees for {target}.",
+            f"{self._method} of {len(self.forest.trees)} trees for {target}.",
             "It has no formula, and its predictions stay flat beyond the ranges below.",
         ]
 

@@ -15,7 +15,8 @@ from sklearn.utils.validation import check_X_y
 from symcorr.errors import DataError
 from symcorr.models.descriptors import Descriptors, extend
 from symcorr.models.estimator import TableEstimator
-from symcorr.models.forest.arrays import Forest, encode, features_of
+from symcorr.models.features import encode, features_of
+from symcorr.models.forest.arrays import Forest
 from symcorr.models.forest.growing import GrownForest
 from symcorr.models.forest.selection import OutOfBagSelector
 from symcorr.models.pitting.labels import pitting_label, two_labels

@@ -4,18 +4,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from symcorr.models.forest.arrays import Feature, Forest, Tree, encode, features_of
+from symcorr.models.features import Feature, encode, features_of
+from symcorr.models.forest.arrays import Forest, Tree
 from symcorr.models.forest.growing import GrownForest
 
 # If x ≤ 1: 10. Otherwise 30 for bare pipe and 20 for the rest.
 FEATURES = (Feature("x"), Feature("coating", "bare"))
-TREE = Tree.of(
-    feature=[0, -1, 1, -1, -1],
-    left=[1, -1, 3, -1, -1],
-    right=[2, -1, 4, -1, -1],
-    threshold=[1, 0, 0.5, 0, 0],
-    value=[17.5, 10, 25, 20, 30],
-    weight=[4, 2, 2, 1, 1],
+TREE = Tree(
+    feature=np.int32([0, -1, 1, -1, -1]),
+    left=np.int32([1, -1, 3, -1, -1]),
+    right=np.int32([2, -1, 4, -1, -1]),
+    threshold=np.float64([1, 0, 0.5, 0, 0]),
+    value=np.float64([17.5, 10, 25, 20, 30]),
+    weight=np.int32([4, 2, 2, 1, 1]),
 )
 ROWS = pd.DataFrame({"coating": ["bare", "tar", "bare"], "x": [1.0, 2.0, 2.0]})
 
@@ -63,8 +64,11 @@ def test_shap_reads_the_same_forest(grown, with_background):
     ],
 )
 def test_damaged_arrays_are_refused(changes, message):
+    ((name, values),) = changes.items()
     with pytest.raises(ValueError, match=f"tree 2 .*{message}"):
-        Forest(FEATURES, (TREE, Tree.of(**TREE._asdict() | changes)))
+        Forest(
+            FEATURES, (TREE, TREE._replace(**{name: np.array(values, getattr(TREE, name).dtype)}))
+        )
 
 
 def test_indices_must_be_whole_numbers():

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 
-from symcorr.models.forest.arrays import Forest, features_of
+from symcorr.models.features import features_of
+from symcorr.models.forest.arrays import Forest
 from symcorr.models.forest.growing import GrownForest
 
 

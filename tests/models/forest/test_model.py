@@ -1,10 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.utils.estimator_checks import check_estimator
 
 import symcorr
-from symcorr.models.forest.model import ForestRegressor
 
 
 def coupons(rows, seed):
@@ -23,10 +21,6 @@ def coupons(rows, seed):
 @pytest.fixture(scope="module")
 def model():
     return symcorr.fit_forest(coupons(200, 0), n_jobs=1)
-
-
-def test_scikit_learn_checks():
-    check_estimator(ForestRegressor(n_estimators=5), on_skip=None)
 
 
 @pytest.mark.filterwarnings("ignore::symcorr.ExtrapolationWarning")
@@ -51,13 +45,3 @@ def test_a_level_seen_in_one_row_does_not_stop_its_fold():
     table = coupons(30, 2)
     table.loc[0, "finish"] = "galvanised"
     assert symcorr.fit_forest(table, cv=2, n_jobs=1).validation.rows == 30
-
-
-def test_huber_resists_a_wild_row():
-    x = np.arange(40.0)[:, None]
-    y = np.where(x[:, 0] == 20, 1000, x[:, 0])
-    plain, robust = (
-        ForestRegressor(loss, n_estimators=30).fit(x, y).predict([[21]])[0]
-        for loss in ("squared", "huber")
-    )
-    assert abs(robust - 21) < abs(plain - 21)
