@@ -13,6 +13,8 @@ from symcorr.errors import DataError, listing, unknown
 from symcorr.table.columns import Column
 from symcorr.table.frames import as_labels, rows
 
+Label = bool | int | float | str
+
 _YES = {"1", "yes", "y", "true", "t", "是", "有"}
 _NO = {"0", "-1", "no", "n", "false", "f", "not", "none", "否", "无"}
 _PITS = re.compile(r"pit(s|ted|ting)?([\W_]corrosion)?|locali[sz]ed([\W_]corrosion)?")
@@ -23,7 +25,11 @@ _GOOD_NEWS = re.compile(
     r"|free|pass|resist|immun|safe|intact|surviv|accept|(?<![a-z])(ok|good|sound)(?![a-z])"
     r"|protect|suitab|absen|uniform|general|[无未不]"
 )
-_OF_THE_STEEL = {"resistance", "equivalent", "critical"}
+_OF_PITS = re.compile(
+    r"\b(n?pits?|pitted|pitting)\b|locali[sz]ed (corrosion|attack|depth)|点蚀|蚀坑|局部腐蚀"
+)
+# A pitting resistance or a critical pitting temperature is known before the test.
+_OF_THE_STEEL = re.compile(r"resistance|equivalent|critical|耐|当量|临界")
 
 
 def verdict_among(columns: dict[str, Column]) -> str | None:
@@ -40,8 +46,8 @@ def tells_of_pits(column: Column) -> bool:
     """Whether a column is known only after the test, as a count or a depth of pits is."""
     if column.quantity:
         return column.quantity.outcome
-    said = set(words(column.name))
-    return bool(said & {"pit", "pits", "pitted", "pitting"}) and said.isdisjoint(_OF_THE_STEEL)
+    header = " ".join(words(column.name))
+    return bool(_OF_PITS.search(header)) and not _OF_THE_STEEL.search(header)
 
 
 def two_labels(y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
@@ -79,7 +85,7 @@ def pitting_label(labels: Sequence[Any], pits: Any = None, header: str = "") -> 
     if pits is not None:
         (key,) = _keys(pd.Series([pits]))
         # So that pits=1 or --pits true serves for 0/1 and for True/False alike.
-        alike = next((words for words in (_YES, _NO) if key in words), set())
+        alike = next((group for group in (_YES, _NO) if key in group), set())
         named = [key] if key in by_key else [each for each in by_key if each in alike]
         if len(named) != 1:
             raise unknown("label", pits, np.asarray(labels).tolist())

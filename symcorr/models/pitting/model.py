@@ -8,26 +8,19 @@ import numpy as np
 import pandas as pd
 
 from symcorr.errors import DataError
-from symcorr.models.descriptors import broken_ratios
 from symcorr.models.fitting import fit
 from symcorr.models.forest.arrays import Forest
 from symcorr.models.model import Model, Plots
 from symcorr.models.options import Data, Options
-from symcorr.models.pitting import plots as pitting_plots
-from symcorr.models.pitting import summary as pitting_summary
+from symcorr.models.pitting import summary
 from symcorr.models.pitting.estimator import EVEN_ODDS, PittingClassifier, as_share
-from symcorr.models.pitting.labels import pitting_label, tells_of_pits, two_labels, verdict_among
+from symcorr.models.pitting.labels import Label
+from symcorr.models.pitting.map import pitting_map
+from symcorr.models.pitting.plots import importance_bars, roc_curve
+from symcorr.models.pitting.problem import allow_for_rare_class, understand_tests, with_coded_labels
 from symcorr.models.pitting.validation import PittingValidation, score, threshold_for
 from symcorr.models.stored import UnsavedTable
-from symcorr.table.columns import describe
-from symcorr.table.origin import source_of
-from symcorr.table.problem import Problem
-from symcorr.table.reading import as_frame
-
-Label = bool | int | float | str
-
-_FEWEST_SITES = 3
-_FEW_CASES = 10
+from symcorr.models.validation import Validation
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -62,11 +55,7 @@ class PittingModel(Model):
     tests: UnsavedTable = None
 
     kind: ClassVar[str] = "pitting"
-    plots: ClassVar[Plots] = {
-        "map": pitting_plots.pitting_map,
-        "roc": pitting_plots.roc,
-        "importance": pitting_plots.importance,
-    }
+    plots: ClassVar[Plots] = {"map": pitting_map, "roc": roc_curve, "importance": importance_bars}
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -88,15 +77,23 @@ class PittingModel(Model):
         return np.column_stack([1 - pits, pits])
 
     @property
+    def selection(self) -> pd.DataFrame:
+        """Each feature's ``importance``, and its ``outcome``: Kept, Redundant or Too weak."""
+        outcomes = dict.fromkeys(self.twins, "Redundant")
+        outcomes |= dict.fromkeys(map(str, self.forest.features), "Kept")
+        table = pd.DataFrame({"importance": self.importance})
+        return table.assign(outcome=[outcomes.get(name, "Too weak") for name in table.index])
+
+    @property
     def verdict(self) -> str:
-        return pitting_summary.verdict(self)
+        return summary.verdict(self)
 
     def description(self) -> list[str]:
-        return pitting_summary.description(self)
+        return summary.description(self)
 
     def facts(self) -> dict[str, list[str]]:
         facts = super().facts()
-        return {"Valid for": facts.pop("Valid for")} | pitting_summary.facts(self) | facts
+        return {"Valid for": facts.pop("Valid for")} | summary.facts(self) | facts
 
     def to_dict(self) -> dict[str, Any]:
         own = {"pits": self.classes[1], "threshold": self.threshold, "importance": self.importance}
@@ -148,29 +145,19 @@ def fit_pitting(
     _check(options, recall, threshold)
     recall = None if recall is None else as_share("recall", recall)
     threshold = None if threshold is None else as_share("threshold", threshold)
-    problem, classes = _coded(_understand(data, target, options), pits)
-    problem, options = _for_rare_class(problem, options, classes)
+    problem, classes = with_coded_labels(understand_tests(data, target, options), pits)
+    problem, options = allow_for_rare_class(problem, options, classes)
     result = fit(problem, PittingClassifier(descriptors=False, select=select), options)
-
-    chosen = EVEN_ODDS if threshold is None else threshold
-    validation = None
-    if result.validation:
-        rule = (lambda _: chosen) if recall is None else partial(threshold_for, recall=recall)
-        validation = score(result.validation, rule)
-        chosen = rule(validation.table)
-    elif recall is not None:
-        raise KeyboardInterrupt  # The folds were cut short, so no threshold can be set.
-
+    chosen, validation = _threshold_and_scores(result.validation, recall, threshold)
     arguments = {
         "pits": None if pits is None else classes[1],
         "recall": recall,
         "threshold": threshold,
+        "select": None if select else False,
+        "descriptors": None if options.descriptors else False,
     }
-    result = replace(result, validation=validation)
-    switches = {"select": select, "descriptors": options.descriptors}
-    arguments |= {name: False for name, on in switches.items() if not on}
     return PittingModel(
-        **result.fields("fit_pitting", **arguments),
+        **replace(result, validation=validation).fields("fit_pitting", **arguments),
         classes=classes,
         threshold=chosen,
         recall=recall,
@@ -190,51 +177,13 @@ def _check(options: Options, recall: float | None, threshold: float | None) -> N
         raise DataError("recall sets the threshold from held-out rows, so it needs cv=2 or more.")
 
 
-def _understand(data: Data, target: str | None, options: Options) -> Problem:
-    if isinstance(data, Problem):
-        return options.understand(data, target)
-    frame = as_frame(data)
-    columns = describe(frame)
-    target = verdict_among(columns) if target is None else target
-    reasons = {}
-    labelled = target in columns and (columns[target].levels or frame[target].nunique() == 2)
-    if options.inputs is None and labelled:
-        named = (target, str(options.groups))
-        results = (name for name in columns if name not in named and tells_of_pits(columns[name]))
-        reasons = {name: f"{name!r}: would give {target!r} away" for name in results}
-    if options.inputs is None and options.descriptors:
-        reasons |= {n: f"the table's own {n!r}, which lacks values" for n in broken_ratios(frame)}
-    problem = options.understand(frame.drop(columns=list(reasons)), target)
-    notes = [f"Left out {reason}." for reason in reasons.values()]
-    return replace(problem, source=source_of(frame), notes=(*problem.notes, *notes))
-
-
-def _coded(problem: Problem, pits: Label | None) -> tuple[Problem, tuple[Label, Label]]:
-    """The problem with 1 for "pits" and 0 for not, and the labels that these stand for."""
-    found, codes = two_labels(problem.y)
-    labels = [int(x) if isinstance(x, float) and x.is_integer() else x for x in found.tolist()]
-    pitted = labels.index(pitting_label(labels, pits, problem.target.name))
-    y = pd.Series((codes == pitted).astype(int), index=problem.y.index, name=problem.y.name)
-    note = f"{labels[pitted]!r} means that it pitted: {y.sum():,} of {len(y):,} rows."
-    coded = replace(problem, y=y, notes=(note, *problem.notes))
-    return coded, (labels[1 - pitted], labels[pitted])
-
-
-def _for_rare_class(
-    problem: Problem, options: Options, classes: tuple[Label, Label]
-) -> tuple[Problem, Options]:
-    """Refuse to validate on too few cases, and use no more folds than can each hold one."""
-    sites = pd.Series(problem.sites).groupby(problem.y.to_numpy()).nunique()
-    rarer, count = classes[sites.argmin()], int(sites.min())
-    unit = "row" if len(set(problem.sites)) == len(problem.y) else "site"
-    found = f"{rarer!r} occurs in only {count} {unit}{'s' * (count > 1)}"
-    if options.cv is None or count >= max(_FEW_CASES, options.cv):
-        return problem, options
-    if count < _FEWEST_SITES:
-        raise DataError(
-            f"{found}, and validation needs {_FEWEST_SITES}. Add such tests, or pass cv=None for "
-            "a model with no stated error."
-        )
-    folds = min(options.cv, count)
-    note = f"{found}, so the held-out scores ({folds} folds) are rough."
-    return replace(problem, notes=(*problem.notes, note)), replace(options, cv=folds)
+def _threshold_and_scores(
+    held_out: Validation | None, recall: float | None, threshold: float | None
+) -> tuple[float, PittingValidation | None]:
+    if recall is None:
+        fixed = EVEN_ODDS if threshold is None else threshold
+        return fixed, score(held_out, lambda _: fixed) if held_out else None
+    if held_out is None:
+        raise KeyboardInterrupt  # The folds were cut short, so no threshold can be set.
+    rule = partial(threshold_for, recall=recall)
+    return rule(held_out.table), score(held_out, rule)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from symcorr.errors import listing
 from symcorr.models.pitting.validation import SCORES
-from symcorr.models.summary import WHERE, unvalidated
+from symcorr.models.summary import WHERE, number, unvalidated
 
 if TYPE_CHECKING:
     from symcorr.models.pitting.model import PittingModel
@@ -34,7 +34,7 @@ def description(model: PittingModel) -> list[str]:
     return [
         f"A random forest of {len(model.forest.trees)} trees on {listing(model.used, most=30)}.",
         f"It says {model.target} = {model.classes[1]} from a probability of "
-        f"{model.threshold:.2f} up{purpose}.",
+        f"{number(model.threshold, 2)} up{purpose}.",
     ]
 
 
@@ -62,15 +62,14 @@ def _held_out(model: PittingModel) -> list[str]:
 
 
 def _selected(model: PittingModel) -> list[str]:
-    kept = set(map(str, model.forest.features))
-    shares = [f"{name} {_percent(part)}" for name, part in model.importance.items() if name in kept]
-    twins = [f"{name} (follows {twin})" for name, twin in model.twins.items()]
-    weak = [name for name in model.importance if name not in kept and name not in model.twins]
-    return [
-        f"{lead}: {listing(names, most=12)}."
-        for lead, names in (("By importance", shares), ("Redundant", twins), ("Too weak", weak))
-        if names
-    ]
+    table = model.selection
+    kept, weak = (table[table["outcome"] == each]["importance"] for each in ("Kept", "Too weak"))
+    groups = {
+        "By importance": [f"{name} {_percent(share)}" for name, share in kept.items()],
+        "Redundant": [f"{name} (follows {twin})" for name, twin in model.twins.items()],
+        "Too weak": list(weak.index),
+    }
+    return [f"{lead}: {listing(names, most=12)}." for lead, names in groups.items() if names]
 
 
 def _percent(share: float) -> str:
