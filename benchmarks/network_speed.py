@@ -17,9 +17,9 @@ from benchmarks.real_protocol import TABLES
 from symcorr import fit_network
 from symcorr.models.network.backend import load_keras
 from symcorr.models.network.baseline import Rows
+from symcorr.models.network.inner_folds import InnerFold
 from symcorr.models.network.layers import initial_weights
 from symcorr.models.network.recipe import FLOCKS, PRESETS
-from symcorr.models.network.rehearsal import Rehearsal
 from symcorr.models.network.training import build, variables
 from symcorr.models.network.tuning import CHOICES, Tuner
 
@@ -34,24 +34,24 @@ symcorr.fit_network(X.join(y), y.name)
 """
 
 
-def fresh_trial(rehearsal, recipe, random):
+def fresh_trial(fold, recipe, random):
     """Build, compile, train and score a model, as a search written directly in Keras would."""
-    keras, lesson, exam = load_keras(), rehearsal.lesson, rehearsal.exam
-    inputs = lesson.sequences.shape[1]
+    keras, examples, held_out = load_keras(), fold.training, fold.held_out
+    inputs = examples.sequences.shape[1]
     model, weights = build(recipe, inputs), initial_weights(recipe, inputs, random)
     for name, variable in variables(model).items():
         variable.assign(weights[name].reshape(variable.shape))
     model.compile(keras.optimizers.Adam(recipe.learning_rate), "mse")
-    model.fit(lesson.sequences[..., None], lesson.target, recipe.batch_size, recipe.epochs, 0)
-    return model.evaluate(exam.sequences[..., None], exam.target, verbose=0)
+    model.fit(examples.sequences[..., None], examples.target, recipe.batch_size, recipe.epochs, 0)
+    return model.evaluate(held_out.sequences[..., None], held_out.target, verbose=0)
 
 
 def full_search():
     X, y, _ = TABLES["soil"].load()
-    X = X.astype({"coating": object}).sample(frac=0.8, random_state=0)
+    X = X.sample(frac=0.8, random_state=0)
     rows = Rows(X, y[X.index].to_numpy(), np.arange(len(X)))
     recipe, flock, random = PRESETS["paper"], FLOCKS["paper"], np.random.default_rng(0)
-    tuner = Tuner(Rehearsal.all_of(rows, recipe, 0)[:1], recipe, n_jobs=1)
+    tuner = Tuner(InnerFold.all_of(rows, recipe, 0)[:1], recipe, n_jobs=1)
     load_keras()
 
     memory = []
@@ -63,7 +63,7 @@ def full_search():
     draw(tuning.history, memory)
     settings = map(tuner.setting_at, random.random((FRESH_TRIALS, len(CHOICES))))
     fresh = np.mean(
-        [timed(fresh_trial, tuner.rehearsals[0], tuner.recipe_at(s), random)[1] for s in settings]
+        [timed(fresh_trial, tuner.folds[0], tuner.recipe_at(s), random)[1] for s in settings]
     )
     trials = flock.population * flock.generations
     return {

@@ -22,8 +22,8 @@ from benchmarks.harness import resumable, write_table
 from benchmarks.real_protocol import TABLES
 from symcorr import CNNAttentionRegressor
 from symcorr.models.network.baseline import Rows
+from symcorr.models.network.inner_folds import InnerFold
 from symcorr.models.network.recipe import PRESETS
-from symcorr.models.network.rehearsal import Rehearsal
 from symcorr.models.network.tuning import CHOICES, Tuner
 from symcorr.search.sparrow import Flock, sparrow_search
 from symcorr.search.trials import Trials
@@ -54,7 +54,7 @@ PUBLISHED = {
 
 def split(seed, dummies=False):
     X, y, _ = TABLES["soil"].load()
-    X = pd.get_dummies(X, dtype=float) if dummies else X.astype({"coating": object})
+    X = pd.get_dummies(X, dtype=float) if dummies else X
     return train_test_split(X, y, test_size=0.2, random_state=seed)
 
 
@@ -127,7 +127,7 @@ def search(name, seed):
     """The validation and test MSE of the setting that a search finds."""
     X, _, y, _ = split(seed)
     rows = Rows(X, y.to_numpy(), np.arange(len(y)))
-    tuner = Tuner(Rehearsal.all_of(rows, PRESETS["paper"], seed)[:1], PRESETS["paper"])
+    tuner = Tuner(InnerFold.all_of(rows, PRESETS["paper"], seed)[:1], PRESETS["paper"])
     trials = Trials(tuner.costs)
 
     def cost(setting):

@@ -5,14 +5,14 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
 from pydantic import FiniteFloat
 from scipy.stats import median_abs_deviation
 from sklearn.linear_model import BayesianRidge
 
+from symcorr.models.features import by_column, encode, features_of
 from symcorr.models.network.encoding import Encoding, centre_and_spread
 from symcorr.models.network.recipe import Recipe
-from symcorr.models.network.training import HUBER, Lesson
+from symcorr.models.network.training import HUBER, Examples
 
 # The variance that a site's rows share, over the variance of one row about its site.
 _SITE_VARIANCES = (0, 0.25, 1, 4, 16)
@@ -21,16 +21,16 @@ _HUBER_ROUNDS = 8
 
 @dataclass(frozen=True)
 class Rows:
-    """Rows to learn from: categories are plain text, and the target is on the loss's scale.
+    """Rows to learn from: numbers and categories, and a target on the loss's scale.
 
-    ``times`` has the positions of the columns that are exposure times.
+    ``times`` names the columns that are exposure times.
     """
 
     X: pd.DataFrame
     y: np.ndarray
     sites: np.ndarray
     loss: str = "squared"
-    times: tuple[int, ...] = ()
+    times: tuple[str, ...] = ()
 
     @property
     def robust(self) -> bool:
@@ -61,30 +61,24 @@ class Baseline:
     @classmethod
     def fit(cls, rows: Rows, recipe: Recipe) -> Self:
         """Learn the encodings and the skip. A level's number is its effect in the linear fit."""
-        columns = [column for _, column in rows.X.items()]
-        numbers = {
-            i: Encoding.of_time(column, recipe.log_inputs and rows.loss == "log")
-            if i in rows.times
-            else Encoding.of_numbers(column, recipe.log_inputs)
-            for i, column in enumerate(columns)
-            if is_numeric_dtype(column)
+        numbers = {name: _encoding(rows, name, recipe) for name in rows.X.select_dtypes("number")}
+        standard = rows.X.assign(**{name: each(rows.X[name]) for name, each in numbers.items()})
+        features = features_of(standard)
+        effects = by_column(features, _slopes(encode(standard, features), rows))
+        encodings = {
+            name: numbers.get(name) or Encoding.of_levels(rows.X[name], effects[name])
+            for name in rows.X
         }
-        blocks = [
-            pd.DataFrame(numbers[i](column)) if i in numbers else pd.get_dummies(column)
-            for i, column in enumerate(columns)
-        ]
-        fitted = _slopes(np.hstack(blocks, dtype=float), rows)
-        effects = np.split(fitted, np.cumsum([block.shape[1] for block in blocks])[:-1])
-        encodings, slopes = [], []
-        for i, (block, effect) in enumerate(zip(blocks, effects, strict=True)):
-            levels = dict(zip(block.columns, effect.tolist(), strict=True))
-            encodings.append(numbers.get(i) or Encoding.of_levels(columns[i], levels))
-            slopes.append(float(effect[0]) if i in numbers else encodings[i].spread)
-        line = cls(tuple(encodings), 0.0, tuple(slopes) if recipe.linear_skip else None, 1.0)
-        residuals = rows.y - line.apply(rows.X)[0]
+        # The slope of a standardised category only undoes that standardising.
+        slopes = [effects[name].get(None, each.spread) for name, each in encodings.items()]
+        line = cls(tuple(encodings.values()), 0, tuple(slopes) if recipe.linear_skip else None, 1)
+        return line._centred_on(rows)
+
+    def _centred_on(self, rows: Rows) -> Self:
+        residuals = rows.y - self.apply(rows.X)[0]
         if rows.robust:
-            return replace(line, intercept=float(np.median(residuals)), scatter=_mad(residuals))
-        return replace(line, intercept=float(residuals.mean()), scatter=float(residuals.std()))
+            return replace(self, intercept=float(np.median(residuals)), scatter=_mad(residuals))
+        return replace(self, intercept=float(residuals.mean()), scatter=float(residuals.std()))
 
     def apply(self, X: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """The skip's prediction for each row, and the sequence that the network reads."""
@@ -98,10 +92,16 @@ class Baseline:
         followed = np.where([e.is_time for e in self.encodings], standard, slowed)
         return self.intercept + followed @ self.slopes, inside
 
-    def lesson(self, rows: Rows) -> Lesson:
+    def examples(self, rows: Rows) -> Examples:
         """What is left for the network to learn of these rows."""
         line, sequences = self.apply(rows.X)
-        return Lesson(sequences, (rows.y - line) / (self.scatter or 1), rows.robust)
+        return Examples(sequences, (rows.y - line) / (self.scatter or 1), rows.robust)
+
+
+def _encoding(rows: Rows, name: str, recipe: Recipe) -> Encoding:
+    if name in rows.times:
+        return Encoding.of_time(rows.X[name], recipe.log_inputs and rows.loss == "log")
+    return Encoding.of_numbers(rows.X[name], recipe.log_inputs)
 
 
 def _mad(residuals: np.ndarray) -> float:

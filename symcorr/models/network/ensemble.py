@@ -10,8 +10,8 @@ from pydantic import FiniteFloat
 from symcorr.errors import DataError
 from symcorr.models.network import layers
 from symcorr.models.network.baseline import Baseline, Rows
+from symcorr.models.network.inner_folds import InnerFold, plan_training
 from symcorr.models.network.recipe import Recipe
-from symcorr.models.network.rehearsal import Rehearsal, plan_training
 from symcorr.models.network.training import train
 from symcorr.models.stored import Array
 
@@ -57,16 +57,16 @@ class Ensemble:
     def fit(cls, rows: Rows, recipe: Recipe, seed: int) -> Self:
         """Train each member on all the rows."""
         baseline = Baseline.fit(rows, recipe)
-        lesson = baseline.lesson(rows)
+        examples = baseline.examples(rows)
         if recipe.epochs:
-            steps, share = lesson.steps(recipe, recipe.epochs), 1.0
+            steps, share = examples.steps(recipe, recipe.epochs), 1.0
         else:
-            steps, share = plan_training(Rehearsal.all_of(rows, recipe, seed), recipe)
+            steps, share = plan_training(InnerFold.all_of(rows, recipe, seed), recipe)
         inputs = rows.X.shape[1]
         members: list[Member] = []
         for random in np.random.default_rng(seed).spawn(recipe.members):
             order = random.permutation(inputs) if members else np.arange(inputs)
-            reordered = replace(lesson, sequences=lesson.sequences[:, order])
+            reordered = replace(examples, sequences=examples.sequences[:, order])
             members.append(Member(tuple(order.tolist()), train(reordered, recipe, steps, random)))
         return cls(recipe, baseline, tuple(members), steps, share)
 

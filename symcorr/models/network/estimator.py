@@ -7,38 +7,30 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from pandas.api.types import infer_dtype
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import RegressorMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import (
-    check_array,
-    check_consistent_length,
-    check_is_fitted,
-    column_or_1d,
-    validate_data,
-)
+from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d
 
 from symcorr.errors import DataError, listing, unknown
 from symcorr.files import PathLike
+from symcorr.models.estimator import TableEstimator
 from symcorr.models.loss import choose_loss, from_scale, to_scale, usable
 from symcorr.models.network.backend import require_keras
 from symcorr.models.network.baseline import Rows
 from symcorr.models.network.ensemble import Ensemble
+from symcorr.models.network.inner_folds import InnerFold
 from symcorr.models.network.recipe import FLOCKS, PRESETS, Recipe
-from symcorr.models.network.rehearsal import Rehearsal
 from symcorr.models.network.tuning import Tuner, Tuning
 from symcorr.progress import Progress, progress_bar
 from symcorr.search.sparrow import Flock
-from symcorr.table.columns import describe
-from symcorr.table.frames import as_labels, require_numbers, rows
 
 
-class CNNAttentionRegressor(RegressorMixin, BaseEstimator):
+class CNNAttentionRegressor(RegressorMixin, TableEstimator):
     """A convolutional network with attention, which reads a row's inputs as a sequence.
 
     Two stages of convolution and pooling feed scaled dot-product attention and a dense head [1]_.
-    Keras trains it, on JAX unless you have chosen another back end. Text and ``category`` columns
-    of a DataFrame are categories. All scaling is learnt from the rows given to `fit`.
+    Keras trains it, on JAX unless you have chosen another back end. A DataFrame's columns are
+    matched by name, and may be categories. All scaling is learnt from the rows given to `fit`.
 
     Parameters
     ----------
@@ -126,36 +118,42 @@ class CNNAttentionRegressor(RegressorMixin, BaseEstimator):
         """Train the network. Rows with one value of ``groups`` come from one site."""
         recipe, flock = self._recipe(), self._flock()
         require_keras()
-        frame = self._read(X, reset=True)
+        rows, seed = self._learn_rows(X, y, groups), self._seed()
+        self.tuning_: Tuning | None = None
+        if flock:
+            recipe, self.tuning_ = self._tune(rows, recipe, flock, seed)
+        self.interrupted_ = bool(self.tuning_ and self.tuning_.interrupted)
+        self.ensemble_ = Ensemble.fit(rows, recipe, seed)
+        return self
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """Predict the target; its typical (median) value if ``loss_`` is ``"log"``."""
+        frame = self._read(X)
+        return from_scale(self.ensemble_.predict(frame), self.loss_)
+
+    def attention_weights(self, X: ArrayLike) -> pd.DataFrame:
+        """The share of attention that each input receives in each row. It is not importance."""
+        frame = self._read(X)
+        return self.ensemble_.attention(frame)
+
+    def _learn_rows(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None) -> Rows:
+        """Note the columns and settle the loss; give the rows that the loss can use."""
+        frame = self._learn_columns(X)
         target = column_or_1d(y, warn=True)
         target = check_array(target, ensure_2d=False, dtype=float, ensure_min_samples=2)
         sites = np.arange(len(target)) if groups is None else pd.factorize(np.asarray(groups))[0]
         check_consistent_length(frame, target, sites)
         as_published = self.preset == "paper" and self.loss == "auto"
         self.loss_ = "squared" if as_published else choose_loss(self.loss, frame, target)
-        training = Rows(frame, to_scale(target, self.loss_), sites, self.loss_, _times(frame))
-        training = training.subset(np.flatnonzero(usable(target, self.loss_)))
-        seed = self._seed()
-        self.tuning_: Tuning | None = None
-        if flock:
-            recipe, self.tuning_ = self._tune(training, recipe, flock, seed)
-        self.interrupted_ = bool(self.tuning_ and self.tuning_.interrupted)
-        self.ensemble_ = Ensemble.fit(training, recipe, seed)
-        return self
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        """Predict the target; its typical (median) value if ``loss_`` is ``"log"``."""
-        check_is_fitted(self)
-        return from_scale(self.ensemble_.predict(self._read(X)), self.loss_)
-
-    def attention_weights(self, X: ArrayLike) -> pd.DataFrame:
-        """The share of attention that each input receives in each row. It is not importance."""
-        check_is_fitted(self)
-        return self.ensemble_.attention(self._read(X))
+        times = tuple(name for name, each in self.columns_.items() if each.holds("exposure_time"))
+        rows = Rows(frame, to_scale(target, self.loss_), sites, self.loss_, times)
+        return rows.subset(np.flatnonzero(usable(target, self.loss_)))
 
     def _given(self) -> dict[str, Any]:
         """The parameters that replace a value of the preset, as plain numbers."""
         values = {field.name: getattr(self, field.name, None) for field in fields(Recipe)}
+        if self.attention is True:  # The default must not overrule a recipe without attention.
+            del values["attention"]
         return {name: np.asarray(v).tolist() for name, v in values.items() if v is not None}
 
     def _recipe(self) -> Recipe:
@@ -184,40 +182,9 @@ class CNNAttentionRegressor(RegressorMixin, BaseEstimator):
         return int(check_random_state(self.random_state).randint(2**31 - 1))
 
     def _tune(self, rows: Rows, recipe: Recipe, flock: Flock, seed: int) -> tuple[Recipe, Tuning]:
-        rehearsals = Rehearsal.all_of(rows, recipe, seed)
+        folds = InnerFold.all_of(rows, recipe, seed)
         # The paper has a single validation set.
-        used = rehearsals[:1] if self.preset == "paper" else rehearsals
+        used = folds[:1] if self.preset == "paper" else folds
         tuner = Tuner(used, recipe, self._given(), self.n_jobs)
         with progress_bar("Sparrow search", flock.generations + 1, self.progress) as advance:
             return tuner.search(flock, seed, self.checkpoint, advance)
-
-    def _read(self, X: Any, reset: bool = False) -> pd.DataFrame:
-        """The inputs as floats, with categories as text."""
-        if not isinstance(X, pd.DataFrame):
-            X = pd.DataFrame(validate_data(self, X, reset=reset, dtype=float))
-        else:
-            validate_data(self, X, reset=reset, skip_check_array=True)
-        if reset:
-            self._labelled = [_is_category(column) for _, column in X.items()]
-        pairs = zip(X.items(), self._labelled, strict=True)
-        return pd.concat([_cells(column, labelled) for (_, column), labelled in pairs], axis=1)
-
-
-def _times(frame: pd.DataFrame) -> tuple[int, ...]:
-    return tuple(
-        i for i, each in enumerate(describe(frame).values()) if each.holds("exposure_time")
-    )
-
-
-def _is_category(column: pd.Series) -> bool:
-    return infer_dtype(column) in ("string", "categorical")
-
-
-def _cells(column: pd.Series, labelled: bool) -> pd.Series:
-    cells = as_labels(column) if labelled else require_numbers(column)
-    if len(gaps := cells.index[cells.isna()]):
-        raise DataError(
-            f"Column {column.name!r} is empty (NaN) in {rows(gaps)}. Fill those cells, or remove "
-            "the rows."
-        )
-    return cells

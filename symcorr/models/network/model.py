@@ -72,10 +72,11 @@ class NetworkModel(Regression):
     def description(self) -> list[str]:
         ensemble, recipe = self.ensemble, self.ensemble.recipe
         name = "CNN-Attention" if recipe.attention else "CNN"
-        subject = f"The mean of {recipe.members} {name} networks"
+        single = recipe.members == 1
+        subject = f"A {name} network" if single else f"The mean of {recipe.members} {name} networks"
+        target = f"ln {self.target}" if self.loss == "log" else self.target
         lines = [
-            f"{subject if recipe.members > 1 else f'A {name} network'} of {ensemble.size:,} "
-            f"weights, for {'ln ' * (self.loss == 'log')}{self.target}",
+            f"{subject} of {ensemble.size:,} weights, for {target}",
             f"{recipe.conv1_filters} and {recipe.conv2_filters} filters, {recipe.dense_units} "
             f"dense units; {ensemble.steps:,} batches of {recipe.batch_size} at a learning rate "
             f"of {recipe.learning_rate:g}",
@@ -136,13 +137,12 @@ def fit_network(
     -------
     NetworkModel
     """
-    own = CNNAttentionRegressor().get_params()
-    shared = vars(Options())
-    given: dict[str, Any] = {"preset": preset, "attention": attention, "search": search}
-    given |= {name: keywords.pop(name) for name in own if name in keywords and name not in shared}
-    for name in keywords.keys() - shared:
+    own, shared = CNNAttentionRegressor().get_params(), vars(Options())
+    for name in keywords.keys() - (own | shared):
         raise unknown("keyword", name, own | shared)
-    options = Options.of(keywords)
+    options = Options.of({name: value for name, value in keywords.items() if name in shared})
+    given: dict[str, Any] = {"preset": preset, "attention": attention, "search": search}
+    given |= {name: keywords[name] for name in sorted(keywords.keys() - shared)}
     require_keras()
     estimator = CNNAttentionRegressor(
         **given,

@@ -1,9 +1,9 @@
 """Training in Keras, on models that are compiled once and then reused.
 
-Building and compiling a model takes far longer than training it on a small table. So a compiled
-model is only a frame: each training puts its own weights and learning rate in, and zeroes the
-optimiser. A narrower network fits the frame too, padded with zeros. A unit with no weight in or
-out gets no gradient, so the padding stays zero and changes nothing.
+Building and compiling a model takes far longer than training it on a small table. So each training
+puts its own weights and learning rate into a compiled model, and zeroes the optimiser. A narrower
+network fits in a wider one, padded with zeros. A unit with no weight in or out gets no gradient,
+so the padding stays zero and changes nothing.
 """
 
 import math
@@ -24,7 +24,7 @@ HUBER = 1.345
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Examples:
     """What a network is to learn: a target of unit spread, from a sequence for each row."""
 
     sequences: np.ndarray
@@ -50,24 +50,24 @@ class Lesson:
 
 
 def train(
-    lesson: Lesson,
+    examples: Examples,
     recipe: Recipe,
     steps: int,
     random: np.random.Generator,
-    frame: Recipe | None = None,
+    widest: Recipe | None = None,
 ) -> Weights:
-    """Train one network from fresh weights, within the layers of a wider ``frame`` if given."""
-    inputs, frame = lesson.sequences.shape[1], frame or recipe
-    start, room = initial_weights(recipe, inputs, random), shapes(frame, inputs)
+    """Train one network from fresh weights, inside the layers of ``widest`` if that is given."""
+    inputs, widest = examples.sequences.shape[1], widest or recipe
+    start, room = initial_weights(recipe, inputs, random), shapes(widest, inputs)
     used = {name: tuple(map(slice, weight.shape)) for name, weight in start.items()}
-    with _borrowed(frame, inputs, lesson.robust) as model:
+    with _borrowed(widest, inputs, examples.robust) as model:
         for name, variable in variables(model).items():
             padded = np.zeros(room[name], dtype=np.float32)
             padded[used[name]] = start[name]
             variable.assign(padded.reshape(variable.shape))
         model.optimizer.set_weights([np.zeros(v.shape, v.dtype) for v in model.optimizer.variables])
         model.optimizer.learning_rate = float(recipe.learning_rate)
-        batches = lesson.batches(recipe.batch_size, random)
+        batches = examples.batches(recipe.batch_size, random)
         model.fit(batches, steps_per_epoch=steps, shuffle=False, verbose=0)
         return {
             name: np.array(variable.numpy().reshape(room[name])[used[name]], dtype=np.float32)
@@ -104,13 +104,15 @@ def variables(model: Any) -> dict[str, Any]:
 
 
 @contextmanager
-def _borrowed(frame: Recipe, inputs: int, robust: bool) -> Iterator[Any]:
+def _borrowed(widest: Recipe, inputs: int, robust: bool) -> Iterator[Any]:
     """A compiled model that no other thread is using. One that fails is not used again."""
-    idle = _idle(replace(frame, learning_rate=1, batch_size=1, epochs=1, members=1), inputs, robust)
+    # These four do not change what is compiled.
+    layout = replace(widest, learning_rate=1, batch_size=1, epochs=1, members=1)
+    idle = _idle(layout, inputs, robust)
     try:
         model = idle.pop()
     except IndexError:
-        keras, model = load_keras(), build(frame, inputs)
+        keras, model = load_keras(), build(widest, inputs)
         model.compile(keras.optimizers.Adam(), keras.losses.Huber(HUBER) if robust else "mse")
         model.optimizer.build(model.trainable_variables)
     yield model
@@ -118,5 +120,5 @@ def _borrowed(frame: Recipe, inputs: int, robust: bool) -> Iterator[Any]:
 
 
 @lru_cache(maxsize=8)
-def _idle(frame: Recipe, inputs: int, robust: bool) -> list[Any]:
+def _idle(layout: Recipe, inputs: int, robust: bool) -> list[Any]:
     return []

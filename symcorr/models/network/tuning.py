@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import joblib
 import numpy as np
@@ -11,8 +12,8 @@ import numpy as np
 from symcorr import __version__
 from symcorr.errors import DataError
 from symcorr.files import PathLike
+from symcorr.models.network.inner_folds import LENGTHS, InnerFold, best_share, mean_loss
 from symcorr.models.network.recipe import Recipe
-from symcorr.models.network.rehearsal import LENGTHS, Rehearsal, best_share, mean_loss
 from symcorr.parallel import parallel_map
 from symcorr.search.sparrow import Flock, sparrow_search
 from symcorr.search.trials import Setting, Trials
@@ -46,30 +47,31 @@ class Tuning:
 
 
 class Tuner:
-    """Scores settings of a recipe on rehearsals, and searches for the best.
+    """Scores settings of a recipe on inner folds, and searches for the best.
 
     The settings named in ``fixed`` keep the recipe's values.
     """
 
     def __init__(
         self,
-        rehearsals: list[Rehearsal],
+        folds: list[InnerFold],
         recipe: Recipe,
         fixed: Collection[str] = (),
         n_jobs: int | None = None,
     ) -> None:
-        self.rehearsals, self.recipe, self.n_jobs = rehearsals, recipe, n_jobs
+        self.folds, self.recipe, self.n_jobs = folds, recipe, n_jobs
         self.choices = CHOICES | {k: (getattr(recipe, k),) for k in CHOICES if k in fixed}
 
     def costs(self, settings: list[Setting]) -> Iterator[float]:
-        """The inner validation loss of each setting, all trained in the widest one's frame."""
-        frame = self.recipe_at(tuple(map(max, self.choices.values())))
+        """The inner validation loss of each setting, trained inside the widest network."""
+        widest = self.recipe_at(tuple(map(max, self.choices.values())))
         recipes = [self.recipe_at(setting) for setting in settings]
-        return parallel_map(partial(_trial, self.rehearsals, frame), recipes, self.n_jobs)
+        return parallel_map(partial(_trial, self.folds, widest), recipes, self.n_jobs)
 
     def recipe_at(self, setting: Setting) -> Recipe:
         """The recipe with the five values of a setting."""
-        return replace(self.recipe, **dict(zip(self.choices, setting, strict=True)))  # type: ignore[arg-type]
+        values: dict[str, Any] = dict(zip(self.choices, setting, strict=True))
+        return replace(self.recipe, **values)
 
     def setting_at(self, position: np.ndarray) -> Setting:
         """The setting at a point of the unit box. Each choice has an equal part of its axis."""
@@ -105,13 +107,16 @@ class Tuner:
             raise DataError(
                 f"Cannot keep checkpoints in {folder}: {error.strerror}. Name a folder."
             ) from None
-        digest = joblib.hash((self.rehearsals, repr(self.recipe), __version__))
+        digest = joblib.hash((self.folds, repr(self.recipe), __version__))
         return folder / f"sparrow-{digest}.json"
 
 
-def _trial(rehearsals: list[Rehearsal], frame: Recipe, recipe: Recipe) -> float:
+def _trial(folds: list[InnerFold], widest: Recipe, recipe: Recipe) -> float:
+    """A recipe's inner loss. One that leaves its length open gets the shortest training."""
     if not recipe.epochs:
-        answers = [each.answers(recipe, LENGTHS[0], frame) for each in rehearsals]
-        return best_share(rehearsals, answers)[0]
-    answers = [r.answers(recipe, r.lesson.steps(recipe, recipe.epochs), frame) for r in rehearsals]
-    return mean_loss(rehearsals, answers)
+        outputs = [each.outputs(recipe, LENGTHS[0], widest) for each in folds]
+        return best_share(folds, outputs)[0]
+    outputs = [
+        each.outputs(recipe, each.training.steps(recipe, recipe.epochs), widest) for each in folds
+    ]
+    return mean_loss(folds, outputs)

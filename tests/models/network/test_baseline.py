@@ -43,7 +43,7 @@ def test_many_rows_of_few_sites_do_not_make_chance_look_like_a_law():
     sites, spreads = np.repeat(np.arange(8), 20), []
     for seed in range(6):
         random = np.random.default_rng(seed)
-        X = pd.DataFrame(random.uniform(size=(8, 6))[sites])
+        X = pd.DataFrame(random.uniform(size=(8, 6))[sites]).add_prefix("x")
         y = random.normal(size=8)[sites] + random.normal(0, 0.3, len(sites))
         new = pd.DataFrame(random.uniform(size=(100, 6)))
         spreads.append([line(X, y, sites)(new).std(), line(X, y)(new).std()])

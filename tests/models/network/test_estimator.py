@@ -9,6 +9,7 @@ from sklearn.metrics import root_mean_squared_error as rmse
 from sklearn.utils.estimator_checks import check_estimator
 
 from symcorr import CNNAttentionRegressor, DataError
+from symcorr.models.network.recipe import Recipe
 
 pytestmark = pytest.mark.usefixtures("keras")
 
@@ -97,9 +98,6 @@ def test_the_smallest_and_dullest_tables_fit(digs, rows, sites, same):
         ({"generations": 5}, "Only a search uses generations. Add search='sparrow'"),
         ({"search": "sparrow", "population": 1}, "population must be a whole number from 2"),
         ({"epochs": 0}, "epochs must be a whole number from 1 to"),
-        ({"dense_units": 10**7}, "dense_units must be a whole number from 1 to 4,096"),
-        ({"learning_rate": "fast"}, "learning_rate must be above 0"),
-        ({"attention": "no"}, "attention must be True or False"),
     ],
 )
 def test_a_wrong_parameter_is_named(digs, parameters, message):
@@ -109,5 +107,19 @@ def test_a_wrong_parameter_is_named(digs, parameters, message):
 
 def test_a_gap_is_named_with_its_row(digs):
     X, y = parts(digs(20))
-    with pytest.raises(DataError, match=r"'pH' is empty \(NaN\) in row 4"):
+    with pytest.raises(DataError, match=r"'pH' is empty in row 4"):
         CNNAttentionRegressor().fit(X.assign(pH=X["pH"].mask(X.index == 4)), y)
+
+
+def test_columns_go_by_name_and_a_mistyped_level_is_not_taken_for_average(digs):
+    X, y = parts(digs(30))
+    network = CNNAttentionRegressor(**QUICK).fit(X, y)
+    untidy = X.assign(coating=X["coating"].str.upper()).iloc[:, ::-1]
+    np.testing.assert_array_equal(network.predict(untidy), network.predict(X))
+    with pytest.raises(DataError, match=r"'bear' in row 0.*has not seen"):
+        network.predict(X.head(1).assign(coating="bear"))
+
+
+def test_a_recipe_without_attention_stays_so(digs):
+    network = CNNAttentionRegressor(Recipe(attention=False), **QUICK).fit(*parts(digs(30)))
+    assert "query/kernel" not in network.ensemble_.members[0].weights

@@ -5,21 +5,23 @@ import pytest
 
 from symcorr.models.network.layers import initial_weights
 from symcorr.models.network.recipe import PRESETS, Recipe
-from symcorr.models.network.training import Lesson, build, train, variables
+from symcorr.models.network.training import Examples, build, train, variables
 
 NARROW = {"conv1_filters": 5, "conv2_filters": 7, "dense_units": 9, "learning_rate": 0.004}
 
 
-def lesson_of(rows):
+def examples_of(rows):
     sequences = np.random.default_rng(1).normal(size=(rows, 5))
-    return Lesson(sequences, sequences[:, 0] * sequences[:, 3])
+    return Examples(sequences, sequences[:, 0] * sequences[:, 3])
 
 
-@pytest.mark.parametrize("frame", PRESETS.values(), ids=PRESETS)
-def test_a_reused_wider_model_trains_as_a_fresh_one_does(keras, frame):
-    lesson, recipe, epochs = lesson_of(45), replace(frame, **NARROW), 6
-    train(lesson_of(70), frame, 9, np.random.default_rng(5))
-    reused = train(lesson, recipe, lesson.steps(recipe, epochs), np.random.default_rng(0), frame)
+@pytest.mark.parametrize("widest", PRESETS.values(), ids=PRESETS)
+def test_a_reused_wider_model_trains_as_a_fresh_one_does(keras, widest):
+    examples, recipe, epochs = examples_of(45), replace(widest, **NARROW), 6
+    train(examples_of(70), widest, 9, np.random.default_rng(5))
+    reused = train(
+        examples, recipe, examples.steps(recipe, epochs), np.random.default_rng(0), widest
+    )
 
     random = np.random.default_rng(0)
     start, fresh = initial_weights(recipe, 5, random), build(recipe, 5)
@@ -27,7 +29,7 @@ def test_a_reused_wider_model_trains_as_a_fresh_one_does(keras, frame):
     fresh.compile(keras.optimizers.Adam(0.004), "mse")
     for _ in range(epochs):
         order = random.permutation(45)
-        x, y = lesson.sequences[order, :, None], lesson.target[order]
+        x, y = examples.sequences[order, :, None], examples.target[order]
         fresh.fit(x, y, batch_size=32, shuffle=False, verbose=0)
 
     for name, variable in variables(fresh).items():
@@ -37,8 +39,8 @@ def test_a_reused_wider_model_trains_as_a_fresh_one_does(keras, frame):
 
 def test_a_training_leaves_no_trace_on_the_next(keras):
     def weights():
-        return train(lesson_of(45), Recipe(), 8, np.random.default_rng(0))
+        return train(examples_of(45), Recipe(), 8, np.random.default_rng(0))
 
     first = weights()
-    train(Lesson(np.ones((9, 5)), np.full(9, np.nan)), Recipe(), 3, np.random.default_rng(1))
+    train(Examples(np.ones((9, 5)), np.full(9, np.nan)), Recipe(), 3, np.random.default_rng(1))
     np.testing.assert_equal(weights(), first)

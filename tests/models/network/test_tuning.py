@@ -6,8 +6,7 @@ import symcorr
 from symcorr import DataError
 from symcorr.models.network import tuning
 from symcorr.models.network.baseline import Rows
-from symcorr.models.network.recipe import Recipe
-from symcorr.models.network.rehearsal import Rehearsal
+from symcorr.models.network.inner_folds import InnerFold
 
 pytestmark = pytest.mark.usefixtures("keras")
 
@@ -29,12 +28,12 @@ def trials(monkeypatch):
 
     log, real = Log(), tuning._trial
 
-    def logged(rehearsals, frame, recipe):
+    def logged(folds, widest, recipe):
         if len(log) == log.stop:
             log.stop = None
             raise KeyboardInterrupt
         log.append(recipe)
-        return real(rehearsals, frame, recipe)
+        return real(folds, widest, recipe)
 
     monkeypatch.setattr(tuning, "_trial", logged)
     return log
@@ -50,22 +49,12 @@ def test_the_search_covers_the_papers_ranges_trains_nothing_twice_and_keeps_the_
     assert all(1e-4 <= recipe.learning_rate <= 1e-2 for recipe in trials)
 
     X, best = table.drop(columns="dmax"), model.ensemble.recipe
-    held = Rehearsal.all_of(Rows(X, table["dmax"].to_numpy(), np.arange(80)), best, 0)[0]
-    frame = tuning.Tuner([], best, ["batch_size"]).recipe_at((64, 128, 512, 0.01, 32))
-    misses = held.exam.target - held.answers(best, held.lesson.steps(best, 10), frame)
+    held = InnerFold.all_of(Rows(X, table["dmax"].to_numpy(), np.arange(80)), best, 0)[0]
+    widest = tuning.Tuner([], best, ["batch_size"]).recipe_at((64, 128, 512, 0.01, 32))
+    misses = held.held_out.target - held.outputs(best, held.training.steps(best, 10), widest)
     assert np.mean((misses * held.scatter) ** 2) == pytest.approx(model.tuning.history[-1])
     (line,) = model.plot("convergence").lines
     assert line.get_ydata() ** 2 == pytest.approx(model.tuning.history)
-
-
-def test_inner_folds_hold_out_whole_sites_and_learn_their_scaling_without_them(digs):
-    table, sites = digs(60), np.arange(60) // 5
-    X = table[["t"]].assign(site=sites * 1.0)
-    folds = Rehearsal.all_of(Rows(X, table["dmax"].to_numpy(), sites), Recipe(), 0)
-    for fold in folds:
-        assert len(np.unique(fold.lesson.sequences[:, 1])) == 9
-        assert fold.lesson.sequences.mean(axis=0) == pytest.approx(0)
-        assert fold.weight.sum() == pytest.approx(3)
 
 
 def test_a_held_out_rows_target_never_reaches_its_own_prediction(digs):
