@@ -76,6 +76,14 @@ def test_a_seed_fixes_the_result_and_global_generators_are_left_alone():
     assert (random.getstate(), np.random.get_state()[2]) == before  # noqa: NPY002
 
 
+def test_a_sparrow_moves_on_across_a_plateau():
+    def flat(positions):
+        return np.zeros(len(positions))
+
+    start, later = (sparrow_search(flat, BOX, Flock(generations=count)) for count in (0, 3))
+    assert not np.allclose(start.position, later.position)
+
+
 def test_nan_never_wins():
     outcome = sparrow_search(lambda p: np.where(p[:, 0] < 2, np.nan, sphere(p)), BOX)
     assert outcome.position == pytest.approx(OPTIMUM, abs=0.2)

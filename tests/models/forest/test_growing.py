@@ -35,6 +35,12 @@ def test_units_do_not_change_the_forest(scale):
     assert np.ptp(plain) > 1
 
 
+def test_a_cut_lies_midway_between_the_values_on_either_side():
+    x = np.repeat([[10.0], [30.0]], 20, axis=0)
+    predict = forest_of(x, (x[:, 0] > 10).astype(float), n_estimators=3)
+    assert predict([[19.9], [20.1]]).tolist() == [0, 1]
+
+
 def test_trees_stop_growing_on_large_tables():
     random = np.random.default_rng(3)
     x = random.random((4000, 2))

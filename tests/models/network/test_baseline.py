@@ -39,6 +39,13 @@ def test_a_trend_keeps_its_direction_past_the_rows_but_does_not_run_wild():
     assert at[1] < at[2] < at[3] < 3
 
 
+def test_past_the_rows_the_network_reads_what_it_read_at_the_edge():
+    X = pd.DataFrame({"wc": np.linspace(5, 50, 40)})
+    baseline = Baseline.fit(Rows(X, X["wc"].to_numpy(), np.arange(40)), Recipe())
+    below, first, last, above = baseline.apply(pd.DataFrame({"wc": [0, 5, 50, 500]}))[1]
+    assert below == first < last == above
+
+
 def test_many_rows_of_few_sites_do_not_make_chance_look_like_a_law():
     sites, spreads = np.repeat(np.arange(8), 20), []
     for seed in range(6):

@@ -41,6 +41,18 @@ def test_pure_noise_is_not_learnt(digs):
     assert network.predict(parts(digs(200, seed=1))[0]).std() < 0.25
 
 
+def test_sites_that_differ_by_chance_are_not_learnt(digs):
+    sites = np.repeat(np.arange(8), 15)
+    random = np.random.default_rng(0)
+    X, y = parts(digs(8))[0].iloc[sites], random.normal(size=8)[sites] + random.normal(0, 0.3, 120)
+    new = parts(digs(200, seed=1))[0]
+    by_sites, by_rows = (
+        CNNAttentionRegressor(epochs=1, members=1).fit(X, y, groups).predict(new).std()
+        for groups in (sites, None)
+    )
+    assert by_sites < by_rows / 2
+
+
 def test_the_papers_preset_is_one_plain_network_on_the_raw_target(digs):
     X, y = parts(digs(200))
     network = CNNAttentionRegressor("paper").fit(X, y)

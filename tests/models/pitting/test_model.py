@@ -76,6 +76,16 @@ def test_selection_and_descriptors_can_be_switched_off(tests):
     assert "select=False, descriptors=False" in model.record.call
 
 
+def test_ctrl_c_in_the_folds_gives_no_model_that_claims_a_recall(hot_pits, monkeypatch):
+    def press_ctrl_c(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(symcorr.PittingClassifier, "predict_proba", press_ctrl_c)
+    assert symcorr.fit_pitting(hot_pits(), n_jobs=1).verdict.startswith("Cut short")
+    with pytest.raises(KeyboardInterrupt):
+        symcorr.fit_pitting(hot_pits(), recall=0.9, n_jobs=1)
+
+
 def test_sites_are_held_out_whole_so_that_memorising_them_earns_nothing():
     random = np.random.default_rng(0)
     sites = pd.DataFrame(random.random((30, 2)), columns=["a", "b"])

@@ -43,6 +43,14 @@ def test_a_site_with_many_rows_counts_once():
     assert score(rows, lambda _: 0.5).recall == pytest.approx(0.5)
 
 
+def test_guessing_beats_the_chance_auc_once_in_twenty_however_many_rows_a_site_has():
+    sites = np.repeat(np.arange(30), 4)
+    limit = score(held_out((sites < 12).astype(int), sites / 30, sites), lambda _: 0.5).chance_auc
+    guesses = np.random.default_rng(0).random((20_000, 30))
+    auc = (guesses[:, :12, None] > guesses[:, None, 12:]).mean(axis=(1, 2))
+    assert np.mean(auc > limit) == pytest.approx(0.05, abs=0.005)
+
+
 def test_a_fold_is_never_judged_at_its_own_threshold():
     rows = held_out([1, 1, 0, 0], [0.8, 0.3, 0.1, 0.1])
     assert threshold_for(rows.table, 1) == 0.3
