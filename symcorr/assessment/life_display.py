@@ -67,10 +67,12 @@ def _draw_lives(ax: Axes, top: pd.DataFrame, bars: np.ndarray, end: float) -> No
     places, beyond = np.arange(len(top)), top["life"].isna().to_numpy()
     central = top["life"].where(top["life"] > 0)
     ax.barh(places, bars, 0.7, color=_BLUE, label="Conservative life")
-    ax.hlines(places, bars, np.where(beyond, end, central), color="0.8", linewidth=1)
+    ax.hlines(places, bars, central, color="0.8", linewidth=1)
     ax.plot(central, places, "o", color="0.15", markersize=4, label="Central life")
     if beyond.any():
-        ax.plot(np.full(beyond.sum(), end), places[beyond], ">", color="0.5", label="Beyond data")
+        # A life beyond the data may still be short, so its arrow stays at the end of the bar.
+        arrows = np.where(bars > 0, bars + end / 50, np.nan)[beyond]
+        ax.plot(arrows, places[beyond], ">", color="0.5", label="Beyond data")
 
 
 def _write_on_bars(ax: Axes, top: pd.DataFrame, bars: np.ndarray, end: float) -> None:

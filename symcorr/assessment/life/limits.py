@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from symcorr.assessment.life.columns import must_remain
 from symcorr.assessment.life.growth import Growth
 from symcorr.assessment.life.lengths import in_damage_unit, only_wall, to_damage, walls_in
 from symcorr.corrosion.quantities import QUANTITIES
@@ -82,14 +83,10 @@ def _from_series(table: pd.DataFrame, limit: pd.Series) -> Noted:
 
 def _from_column(growth: Growth, table: pd.DataFrame, column: Column, walls: list[str]) -> Noted:
     """A column of limits. A required thickness limits the damage to the rest of the wall."""
-    if column.holds("remaining_thickness"):
-        raise DataError(
-            f"{column.name!r} is what is left of the wall, not a limit on the damage. Give the "
-            "depth that may be lost, or a column 'required thickness (mm)'."
-        )
+    required = must_remain(column)
     limits, assumed = _in_every_row(growth, table, column.name)
-    if not column.holds("required_thickness"):
-        return limits, [f"The limit is {column.name!r}.", *assumed]
+    if not required:
+        return limits, [f"The limit on the damage is {column.name!r}.", *assumed]
     wall = only_wall(walls, "This limit")
     whole, _ = _in_every_row(growth, table, wall)
     if (spent := whole <= limits).any():

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from symcorr.assessment.life.columns import OF_A_LIMIT
 from symcorr.assessment.life.growth import Growth
 from symcorr.assessment.life.lengths import converts, in_damage_unit, only_wall
 from symcorr.corrosion.names import is_derived, words
@@ -23,7 +24,6 @@ _MEASURES_OF_DAMAGE = (
 )
 _SMALL_LENGTHS = ("mm", "µm", "mil", "in")
 _OF_THE_SITE = {"m", "ft", "feet", "burial", "buried", "cover", "water", "soil", "trench", "well"}
-_OF_A_LIMIT = {"allowable", "allowed", "limit", "permissible", "permitted"}
 
 
 class Measurements(NamedTuple):
@@ -100,7 +100,7 @@ def _is_other_damage(growth: Growth, column: Column) -> bool:
         return False
     if name.casefold() == growth.target.name.casefold():
         return True
-    if column.levels or is_derived(name) or said & _OF_A_LIMIT or _is_depth_of_site(said):
+    if column.levels or is_derived(name) or said & OF_A_LIMIT or _is_depth_of_site(said):
         return False
     if column.quantity:
         return column.holds(*_MEASURES_OF_DAMAGE)

@@ -1,6 +1,5 @@
 """`remaining_life`, and the table that it returns."""
 
-from dataclasses import replace
 from math import inf
 from numbers import Real
 
@@ -8,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from symcorr.assessment.life.assets import Assets
+from symcorr.assessment.life.columns import columns_of_assets
 from symcorr.assessment.life.drivers import drivers
 from symcorr.assessment.life.growth import Growth, time_column
 from symcorr.assessment.life.lengths import walls_in
 from symcorr.assessment.life.limits import Limit, limits_of
 from symcorr.assessment.life.measurements import measurements
-from symcorr.corrosion.quantities import QUANTITIES
 from symcorr.errors import DataError
 from symcorr.files import PathLike
 from symcorr.models.model import Model
-from symcorr.table.columns import Column, describe
+from symcorr.table.columns import Column
 from symcorr.table.dates import with_exposure_time
 from symcorr.table.frames import FILE_ROW, as_labels
 from symcorr.table.labels import names_label, names_site
@@ -53,8 +52,9 @@ def remaining_life(
         One row for each asset, with the model's inputs and its present age.
     limit
         A number in the unit of damage; text with a unit (``"6 mm"``); a share of the wall
-        (``"80%"``, or ``0.8`` with ``wall``); the name of a column of limits, or of the required
-        thickness; or a Series of limits. If the table has a wall thickness, no limit exceeds it.
+        (``"80%"``, or ``0.8`` with ``wall``); the name of a column whose header says that it is
+        the allowable depth, or the required thickness; or a Series of limits on the damage. If the
+        table has a wall thickness, no limit exceeds it.
     wall
         The column of wall thicknesses, if its header does not say so.
     rate
@@ -79,7 +79,7 @@ def remaining_life(
     if not isinstance(model, Model):
         raise DataError(f"Give a fitted model, not {type(model).__name__}. See symcorr.load.")
     table, read = _table_of_assets(data)
-    columns = _columns_of(table, model, time)
+    columns = columns_of_assets(table, model, time, wall)
     growth = Growth.of(model, time_column(model, columns, time), rate, unit)
     cap = _checked_cap(growth, cap)
     # A column of limits may be named like a depth, and is no measurement.
@@ -134,18 +134,6 @@ def _table_of_assets(data: pd.DataFrame | PathLike) -> tuple[pd.DataFrame, list[
         raise DataError("The table has no rows. Give one row for each asset.")
     aged, derived = with_exposure_time(table)
     return aged, [*notes_of(table), *derived]
-
-
-def _columns_of(table: pd.DataFrame, model: Model, time: str | None) -> dict[str, Column]:
-    """What the columns hold. The model and the user know better than a header's neighbours.
-
-    Beside a diameter, ``t`` would be taken for a wall thickness although it is the age.
-    """
-    columns = describe(table)
-    known = {name: column.quantity for name, column in model.columns.items() if column.quantity}
-    if time in columns and columns[time].holds("wall_thickness"):
-        known[time] = QUANTITIES["exposure_time"]
-    return {n: replace(c, quantity=known.get(n, c.quantity)) for n, c in columns.items()}
 
 
 def _checked_cap(growth: Growth, cap: float | None) -> float:

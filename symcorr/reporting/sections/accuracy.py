@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from symcorr.models.distilled import DistilledEquation
+from symcorr.models.loss import on_scale
 from symcorr.models.model import Model, Regression
 from symcorr.models.pitting.model import PittingModel
 from symcorr.models.pitting.validation import SCORES
@@ -47,11 +48,6 @@ def accuracy(model: Model) -> Iterator[Block]:
         )
 
 
-def error_name(model: Regression) -> str:
-    """What the model's errors are called."""
-    return "RMSE of logs" if model.loss == "log" else "RMSE"
-
-
 def _method(scores: Validation) -> str:
     times = {1: "once", 2: "twice"}.get(scores.folds, f"{scores.folds} times")
     sites = f" from {scores.sites:,} sites, weighed equally" * (scores.scheme == "sites")
@@ -66,7 +62,11 @@ def _errors(model: Regression) -> Iterator[Block]:
         widths = (scatter(model, width) for width in (scores.width, scores.baseline_width))
         rows = [
             ["9 values in 10 are within", *widths],
-            [error_name(model), significant(scores.rmse), significant(scores.baseline_rmse)],
+            [
+                on_scale("RMSE", model.loss),
+                significant(scores.rmse),
+                significant(scores.baseline_rmse),
+            ],
         ]
         header = ["On held-out rows", "This model", "The mean alone"]
         yield Table("validation", "The error, beside that of using no model.", header, rows)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from symcorr.models.equation import Equation
+from symcorr.models.loss import on_scale
 from symcorr.models.model import Model
 from symcorr.reporting.document import Block, Heading, Paragraph, Table, amount, exactly
-from symcorr.reporting.sections.accuracy import error_name
 
 _SHOWN = 5
 
@@ -27,7 +27,7 @@ def alternatives(model: Model) -> Iterator[Block]:
     ]
     for law in model.references:
         rows.append([f"Catalogue law: {law.name}", exactly(law.formula.size), amount(law.error)])
-    header = ["Formula", "Size", f"{error_name(model)} in training"]
+    header = ["Formula", "Size", f"{on_scale('RMSE', model.loss)} in training"]
     yield Table(
         "alternatives",
         "Other formulas for the same table. Size counts symbols and operations.",

@@ -56,7 +56,8 @@ def _key(ranking: pd.DataFrame) -> list[str]:
     """The meaning of each status in the ranking that does not explain itself."""
     horizon, unit = ranking.attrs["horizon"], ranking.attrs["time_unit"]
     beyond = (
-        f"a life that would end after {number(horizon)} {unit}, the greatest age in the data"
+        f"a life that would end after {number(horizon)} {unit}, the greatest age in the data. For "
+        "an old asset that can be soon, so go by its conservative life"
         if isfinite(horizon)
         else "damage that is not predicted to reach the limit"
     )

@@ -35,15 +35,6 @@ def test_dates_in_a_dataframe_give_the_ages(law_of):
     assert (row["age"], row["life"]) == pytest.approx((20, 5))
 
 
-@pytest.mark.parametrize(
-    ("law", "options"),
-    [({}, {}), ({"text": "1 + Cl", "target": "rate (mm/y)"}, {"rate": "mean", "time": "t"})],
-)
-def test_the_age_is_not_taken_for_the_wall_beside_a_diameter(law_of, assets, law, options):
-    with pytest.raises(DataError, match="wall thickness, and the table has none"):
-        remaining_life(law_of(**law), assets(**{"diameter (in)": 12}), "80%", **options)
-
-
 def test_what_the_reader_assumed_is_in_the_notes(law_of, tmp_path):
     (tmp_path / "pipes.csv").write_text("t,Cl,dmax\n16,0,>3\n9,5,1\n12,7,2\n", encoding="utf-8")
     (note,) = symcorr.read_table(tmp_path / "pipes.csv").attrs["notes"]

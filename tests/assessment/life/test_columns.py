@@ -1,0 +1,43 @@
+import pytest
+
+from symcorr import DataError, remaining_life
+
+
+@pytest.mark.parametrize(
+    ("law", "options"),
+    [({}, {}), ({"text": "1 + Cl", "target": "rate (mm/y)"}, {"rate": "mean", "time": "t"})],
+)
+def test_the_age_is_not_taken_for_the_wall_beside_a_diameter(law_of, assets, law, options):
+    with pytest.raises(DataError, match="wall thickness, and the table has none"):
+        remaining_life(law_of(**law), assets(**{"diameter (in)": 12}), "80%", **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "limit"),
+    [
+        *((name, 3) for name in ["T-min", "Tmin", "Min. wall", "min wall thickness", "MAWT"]),
+        *((name, 3) for name in ["Retirement thickness", "Min allowable"]),
+        *((name, 7) for name in ["CA", "minimum allowance", "allowable wall loss", "limit"]),
+    ],
+)
+def test_a_column_of_limits_is_read_by_its_header(law_of, assets, name, limit):
+    table = assets(dmax=2.0, **{"Nominal (mm)": 10, f"{name} (mm)": 7})
+    ranking = remaining_life(law_of(), table, f"{name} (mm)", wall="Nominal (mm)")
+    assert ranking["limit"].item() == limit
+
+
+@pytest.mark.parametrize("header", ["L (mm)", "Allowable thickness (mm)"])
+def test_a_limit_that_could_mean_either_is_refused(law_of, assets, header):
+    with pytest.raises(DataError, match="may be lost, or the thickness that must remain"):
+        remaining_life(law_of(), assets(**{"wall (mm)": 10, header: 7}), header)
+
+
+@pytest.mark.parametrize("header", ["Measured thk (mm)", "actual wall (mm)", "UT thickness (mm)"])
+def test_a_measured_thickness_is_what_remains_unless_it_is_named_as_the_wall(
+    law_of, assets, header
+):
+    table = assets(dmax=1.0, **{"Nominal (mm)": 10, header: 6})
+    rows = [remaining_life(law_of(), table, "50%", wall=wall) for wall in ("Nominal (mm)", header)]
+    assert [(row["damage"].item(), row["limit"].item()) for row in rows] == [(4, 5), (1, 3)]
+    with pytest.raises(DataError, match="Name it with wall="):
+        remaining_life(law_of(), table, "50%")
