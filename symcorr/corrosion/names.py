@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from functools import lru_cache
 
+from symcorr.corrosion.cues import cued, thickness
 from symcorr.corrosion.quantities import ELEMENTS, QUANTITIES
 
 # Names that mean one thing in any letter case, or that the unit tells apart (the first is meant
@@ -32,7 +33,7 @@ _NAMES = {
     "exposure_time": "time, age, exposure, duration, exposure period, exposure duration, period, "
     "time of exposure, service life, service time, service, time in service, years in service, "
     "immersion, immersion time, elapsed, elapsed time, burial time, years exposed, year, years, "
-    "month, months, week, weeks, day, days, hour, hours, texp, "
+    "month, months, week, weeks, day, days, hour, hours, texp, months exposed, days exposed, "
     "exp time, years of service, years of exposure, operation time, time in operation, "
     "时间, 暴露时间, 试验时间, 测试周期, 试验周期, 服役时间, 管龄",
     "calendar_year": "install year, installation year, year installed, year built, year laid, "
@@ -42,7 +43,7 @@ _NAMES = {
     "time_of_wetness": "tow, tdh, wetness, wet time, wetness time, wet hours, 湿润时间, 润湿时间",
     "so2_deposition": "so2, sulfur dioxide, sulfation rate, sulfation, 二氧化硫, 硫酸盐化速率",
     "chloride_deposition": "cl deposition, airborne chloride, airborne salinity, salt deposition, "
-    "海盐粒子, 氯离子沉积速率",
+    "salt fall, 海盐粒子, 氯离子沉积速率",
     "rainfall": "rain, precip, precipitation, 降雨量, 降水量",
     "rainy_days": "rain days",
     "ph": "phis, in situ ph, ph值",
@@ -73,9 +74,9 @@ _NAMES = {
     "viscosity": "dynamic viscosity",
     "wall_thickness": "thickness, wall, thk, tnom, nwt, plate thickness, shell thickness, "
     "tube thickness, steel thickness, 壁厚",
-    "required_thickness": "treq, min thickness, minimum thickness, minimum wall thickness",
-    "remaining_thickness": "tact, remaining wall, remaining wall thickness, residual thickness, "
-    "measured thickness, actual thickness, current thickness, final thickness, 剩余壁厚",
+    "required_thickness": "treq, min thickness, retirement thickness, mawt",
+    "remaining_thickness": "tact, remaining wall, measured thickness, actual thickness, "
+    "final thickness, 剩余壁厚",
     "corrosion_allowance": "allowance",
     "diameter": "od, dia, outer diameter, inner diameter, outside diameter, 管径",
     "remaining_life": "rul, remnant life, remaining useful life, 剩余寿命",
@@ -93,7 +94,7 @@ AMBIGUOUS: dict[str, tuple[tuple[str, str], ...]] = {
     "T": (("temperature", "any"), ("exposure_time", "unit"), ("wall_thickness", "unit")),
     "TC": (("temperature", "corrosion"),),
     "TK": (("temperature", "corrosion"),),
-    "Tmin": (("temperature", "any"),),
+    "Tmin": (("temperature", "any"), ("required_thickness", "unit")),
     "Tmax": (("temperature", "any"),),
     "tmin": (("required_thickness", "corrosion"),),
     "rate": _RATES,
@@ -166,14 +167,20 @@ for _symbol, _element in ELEMENTS.items():
     if len(_symbol) > 1:
         AMBIGUOUS.setdefault(_symbol.lower(), ((_element.name, "alloy"),))
 
-# Words that narrow a quantity without making it another.
-_QUALIFIERS = frozenset(
+# Words that add nothing to a quantity's name.
+_NEUTRAL = frozenset(
     re.findall(
         r"\w+",
-        "mean avg ave average annual yearly max maximum total test measured observed nominal "
-        "initial original ambient air soil pipe pipeline solution operating internal dissolved "
-        "ion concentration conc content value level wt deposition pc liquid fluid "
-        "dep water seawater brine surface inlet outlet",
+        "mean avg ave average annual yearly test measured observed ambient air operating dissolved "
+        "ion concentration conc content value level wt deposition dep pc",
+    )
+)
+# Words that narrow a quantity without making it another.
+_QUALIFIERS = _NEUTRAL | frozenset(
+    re.findall(
+        r"\w+",
+        "max maximum total nominal initial original soil pipe pipeline solution internal liquid "
+        "fluid water seawater brine surface inlet outlet",
     )
 )
 _CHINESE_QUALIFIERS = re.compile("^(?:年均|年平均|平均|最大|年|土壤|环境)|(?:浓度|含量)$")
@@ -220,12 +227,21 @@ def meanings(name: str) -> tuple[tuple[str, str], ...]:
     """
     if (as_typed := re.sub(r"[\W_]", "", name)) in AMBIGUOUS and not is_derived(name):
         return AMBIGUOUS[as_typed]
+    if which := thickness(words(name)):
+        return which
     for key in _readings(name):
         if key in _PLAIN:
             return tuple((quantity, "plain") for quantity in _PLAIN[key])
         if key in AMBIGUOUS:
             return AMBIGUOUS[key]
-    return ()
+    return () if is_derived(name) else cued(words(name))
+
+
+def is_bare(name: str) -> bool:
+    """Whether a name gives its quantity and no more: "mean air temp", but not "inlet temp"."""
+    core = [part for part in re.findall(r"[^\W_]+", name) if part.casefold() not in _NEUTRAL]
+    keys = {"".join(words(name)), "".join(core), "".join(words(" ".join(core)))}
+    return any(key in _PLAIN or key in AMBIGUOUS for key in keys)
 
 
 def _readings(name: str) -> list[str]:
@@ -245,7 +261,7 @@ def _readings(name: str) -> list[str]:
         readings.append("".join(core))
     # A long name survives other words around it: "zinc corrosion rate", "mass loss of steel".
     head = re.split(
-        r" (?:of|for|in|at|after|per unit|per area)\b|(?<=deposition) ", " ".join(parts)
+        r" (?:of|for|in|at|after|above|below|per unit|per area)\b|(?<=deposition) ", " ".join(parts)
     )[0].split()
     endings = ("".join(head[start:]) for start in range(len(head)))
     return readings + [

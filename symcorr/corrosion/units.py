@@ -143,6 +143,7 @@ _STATISTIC = re.compile(r"(?i)[(\[{] ?(?:(max)|mean|avg|average)\.? ?[)\]}]$")
 _BRACKETS = re.compile(r"(.+?)([\s_,]*)[(\[{]((?:[^()\[\]]|\([^()]*\))*)[)\]}]")
 _BREAK = re.compile(r"[\s_,/]+(?:in[\s_])?|(?<=[a-z])(?=[A-Z])|(?=[°%])")
 _NOT_A_UNIT = re.compile(r"(?i)[-–]?|mean|avg\.?|average|max\.?|annual|[01]/[01]|y(es)?/no?")
+_COUNT_OF_TIME = re.compile(r"(?i)(?:no\.? of )?(years|yrs|months|weeks|days|hours|hrs)[\s_]")
 _LONGEST_HEADER = 200
 
 
@@ -177,7 +178,8 @@ def split_header(header: str) -> tuple[str, str | None]:
             return name, unit
     if re.fullmatch(r"(?i)years|months?|weeks?|days?|hours?|mpy|mmpy|mdd|[mµu]m/y\w*", header):
         return header, canonical(header)
-    return header, None
+    counted = _COUNT_OF_TIME.match(header)
+    return header, counted and canonical(counted[1])
 
 
 def basis(header: str) -> str | None:

@@ -1,20 +1,21 @@
 """What a column is, and holding a new table to the columns of a fitted model."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from math import nan
 
 import pandas as pd
 
-from symcorr.corrosion.names import words
+from symcorr.corrosion.names import is_bare, words
 from symcorr.corrosion.quantities import QUANTITIES, Quantity
 from symcorr.corrosion.units import basis, conversion, split_header
-from symcorr.errors import DataError, listing
+from symcorr.errors import DataError, listing, unknown
 from symcorr.table.dates import is_dates, with_exposure_time
 from symcorr.table.frames import (
     as_labels,
     as_numbers,
+    header_text,
     require_distinct,
     require_numbers,
     rows,
@@ -105,6 +106,19 @@ def _is_category(values: pd.Series, quantity: Quantity | None, unit: str | None)
     return numbers.empty if measured else 2 * len(numbers) <= as_labels(values).count()
 
 
+def find_header(name: Hashable, headers: Collection[str]) -> str:
+    """The header that a user means, who may leave out its unit or, in a long name, its case."""
+    text = header_text(name)
+    if text in headers:
+        return text
+    near = [header for header in headers if split_header(header)[0] == text] or [
+        header for header in headers if _core(header) == "".join(words(text)) and len(text) > 2
+    ]
+    if len(near) != 1:
+        raise unknown("column", text, headers)
+    return near[0]
+
+
 def levels_of(values: pd.Series) -> tuple[str, ...]:
     """The levels in their commonest spellings. Those of a pandas category are kept as they are."""
     spellings = as_labels(values).value_counts().index.tolist()
@@ -116,8 +130,9 @@ def levels_of(values: pd.Series) -> tuple[str, ...]:
 def conform(frame: pd.DataFrame, columns: Mapping[str, Column] | Iterable[Column]) -> pd.DataFrame:
     """Take a model's inputs from a table, by name, as floats and categories with no gaps.
 
-    A header may differ from the model's in case and spacing, or give another unit, which is
-    converted. The result keeps the table's index. Each category has the model's levels.
+    A header may differ from the model's in case and spacing, be another plain name of the same
+    quantity, or give another unit, which is converted. The result keeps the table's index.
+    Each category has the model's levels.
 
     Raises
     ------
@@ -150,6 +165,8 @@ def _with_near_matches(frame: pd.DataFrame, wanted: list[Column]) -> pd.DataFram
     supplied = {}
     for column in wanted:
         near = [each for each in spare[_core(column.name)] if _stands_for(each, column, capitals)]
+        if not near and sum(each.quantity == column.quantity for each in wanted) == 1:
+            near = [each for some in spare.values() for each in some if _is_synonym(each, column)]
         if column.name not in frame.columns and len(near) == 1:
             supplied[column.name] = _in_unit_of(column, frame[near[0].name], near[0].unit)
     return frame.assign(**{name: each.array for name, each in supplied.items() if each is not None})
@@ -167,6 +184,18 @@ def _stands_for(given: Column, wanted: Column, all_capitals: bool) -> bool:
     return all_capitals
 
 
+def _is_synonym(given: Column, wanted: Column) -> bool:
+    """Whether two headers name one quantity and nothing more, in units that are known."""
+    quantity, both = wanted.quantity, (given, wanted)
+    return (
+        quantity is not None
+        and given.quantity == quantity
+        and basis(given.name) == basis(wanted.name)
+        and all(is_bare(split_header(each.name)[0]) for each in both)
+        and all(each.unit or not quantity.unit for each in both)
+    )
+
+
 def _core(header: str) -> str:
     return "".join(words(split_header(header)[0]))
 
@@ -175,12 +204,13 @@ def _in_unit_of(column: Column, values: pd.Series, unit: str | None) -> pd.Serie
     """Values in a column's unit, or None where that would be a guess."""
     if unit == column.unit or pd.api.types.is_timedelta64_dtype(values):
         return values
-    if column.quantity is None or column.levels:
+    if column.levels:
         return None
     if unit and column.unit:
-        scale, offset = conversion(column.quantity, unit, column.unit)
+        quantity = column.quantity or Quantity("", repr(column.name), "", column.unit)
+        scale, offset = conversion(quantity, unit, column.unit)
         return scale * require_numbers(values) + offset
-    return values if column.quantity.unit in (unit, column.unit) else None
+    return values if column.quantity and column.quantity.unit in (unit, column.unit) else None
 
 
 def _conform(values: pd.Series, column: Column) -> pd.Series:

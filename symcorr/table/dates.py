@@ -67,6 +67,9 @@ def with_exposure_time(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         return frame, []
     start, end = _parsed(frame[starts[0]], frame[ends[0]])
     years = (end - start) / pd.Timedelta(days=365.25)
+    # A coupon goes into a vessel and comes out, but it goes out to a rack and comes in.
+    if "out" in dates[ends[0]].split() and years.max() < 0:
+        starts, ends, years = ends, starts, -years
     if (backwards := (years < 0).to_numpy()).any():
         raise DataError(
             f"{ends[0]!r} is earlier than {starts[0]!r} in {rows(frame.index[backwards])}. "

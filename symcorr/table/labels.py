@@ -15,6 +15,7 @@ _SITE = re.compile(
     "(?:test|exposure|sampling|inspection|monitoring|data|literature)?"
     "(?:site|station|location|place|city|town|line|pipeline|pipe|segment|asset|well|field|plant"
     "|vessel|ship|tank|bridge|structure|dig|excavation|reference|ref|study|source|paper|author"
+    "|rack|stand|platform|facility|equipment|spool|borehole|pile|pier|building|probe|flowline"
     "|publication|citation|doi|lab|laboratory|cml|tml|point|heat|batch"
     f"|{_SPECIMEN}|试验站|站点|地点|文献)s?{_NUMBER}?"
 )
@@ -38,7 +39,7 @@ def names_site(header: str) -> bool:
 
 def names_place(header: str) -> bool:
     """Whether a site's header is that of a place, whatever its cells look like."""
-    return names_site(header) and bool(re.search("(?i)site|station|cml|tml", header))
+    return names_site(header) and bool(re.search("(?i)site|station|rack|cml|tml", header))
 
 
 def names_specimen(header: str) -> bool:

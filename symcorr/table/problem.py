@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from symcorr.errors import DataError
 from symcorr.files import PathLike
 from symcorr.table.columns import Column, conform
-from symcorr.table.dates import with_exposure_time
-from symcorr.table.frames import header_text, require_distinct
+from symcorr.table.derived import with_derived_columns
+from symcorr.table.frames import require_distinct
 from symcorr.table.labels import names_site
 from symcorr.table.origin import Source, notes_of, source_of
 from symcorr.table.reading import as_frame
@@ -124,10 +124,11 @@ def understand(
     if frame.empty:
         raise DataError("The table has no rows. Check the file, or the filter that made it.")
     require_distinct(frame.columns)
-    frame, derived = with_exposure_time(frame)
+    frame, derived = with_derived_columns(frame)
     chosen = Selection(frame, target)
     named = chosen.names(() if inputs is None else inputs) + chosen.names(keep)
-    grouping = header_text(groups) if pd.api.types.is_scalar(groups) else None
+    by_column = pd.api.types.is_scalar(groups) and groups not in (None, "auto")
+    grouping = chosen.names(groups)[0] if by_column else None
     chosen.choose_inputs(named, inputs is not None, grouping)
     chosen.drop_gaps(fewest_rows)
     chosen.drop_constants()
@@ -143,6 +144,8 @@ def _problem(chosen: Selection, groups: Any, notes: list[str], source: Source) -
     X = conform(frame, inputs)
     y = frame[chosen.target.name] if chosen.target.levels else chosen.cells(chosen.target.name)
     sites = _sites(chosen, groups, X, columns)
+    if chosen.drop_site_names(sites.codes):
+        X, inputs = X[chosen.inputs], {name: inputs[name] for name in chosen.inputs}
     notes = [*notes, *chosen.notes, *chosen.omissions(but=sites.name), sites.note]
     return Problem(
         X=X,

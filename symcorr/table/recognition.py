@@ -4,10 +4,13 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from symcorr.corrosion.cues import CUES
 from symcorr.corrosion.names import meanings, words
 from symcorr.corrosion.quantities import ELEMENTS, QUANTITIES, Quantity
 from symcorr.corrosion.units import plausible, split_header, units_of
 from symcorr.table.frames import as_numbers
+
+Recognised = dict[str, tuple[Quantity | None, str | None]]
 
 # A unit that names the quantity by itself.
 _BY_UNIT = {
@@ -21,9 +24,13 @@ _GAS = {"co2_pressure", "co2_fugacity", "h2s_pressure", "co2_fraction", "h2s_fra
 _SOIL_SYMBOLS = {"pp", "re", "wc", "bd", "cc", "bc", "sc", "rp"}
 # Meanings that hold even against a unit: a length called "depth" beside a rate is no pit.
 _STRICT = {"no outcome", "soil, no outcome", "air, no outcome", "soil only", "gas only"}
+_STRICT |= {"like a thickness"}
+_THICKNESSES = {"wall_thickness", "required_thickness", "remaining_thickness"}
+# A pipe's size is at least some seven times its wall.
+_ALIKE = 4
 
 
-def recognise(frame: pd.DataFrame) -> dict[str, tuple[Quantity | None, str | None]]:
+def recognise(frame: pd.DataFrame) -> Recognised:
     """The quantity and the unit of every column; either is None where it is not known."""
     headers = {header: split_header(header) for header in frame.columns}
     names = {name for name, _ in headers.values()}
@@ -37,7 +44,25 @@ def recognise(frame: pd.DataFrame) -> dict[str, tuple[Quantity | None, str | Non
         }
         known = [each for header, each in found.items() if each and not _leans(header)]
         settings = _settings(known, names)
-    return {header: (found[header], unit) for header, (_, unit) in headers.items()}
+    known_columns = {header: (found[header], unit) for header, (_, unit) in headers.items()}
+    return known_columns | _like_thicknesses(frame, known_columns)
+
+
+def _like_thicknesses(frame: pd.DataFrame, known: Recognised) -> Recognised:
+    """The columns that a word such as "Nominal" and their likeness to a thickness make one."""
+    sure = [
+        (unit, as_numbers(frame[header]).median())
+        for header, (quantity, unit) in known.items()
+        if quantity and quantity.name in _THICKNESSES
+    ]
+    return {
+        header: (QUANTITIES[name], unit)
+        for header, (_, unit) in known.items()
+        for name, kind in meanings(split_header(header)[0])
+        if kind == "like a thickness"
+        for its_unit, size in sure
+        if unit == its_unit and size / _ALIKE < as_numbers(frame[header]).median() < size * _ALIKE
+    }
 
 
 def _leans(header: str) -> bool:
@@ -91,7 +116,8 @@ def _quantity(
         choices = [q for q, kind in suited if kind in settings]
         choices += [q for q, kind in suited if kind not in _STRICT]
         choices += [q for q, kind in options if kind == "plain"]
-        if unit in _BY_UNIT and not options and not {"std", "sd", "error"} & {*words(name)}:
+        unnamed = all(kind in CUES for _, kind in options)
+        if unit in _BY_UNIT and unnamed and not {"std", "sd", "error"} & {*words(name)}:
             choices.append(QUANTITIES[_BY_UNIT[unit]])
     return _or_calendar(choices[0], name, unit, values) if choices else None
 

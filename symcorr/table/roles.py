@@ -7,6 +7,7 @@ from math import isnan
 import numpy as np
 import pandas as pd
 
+from symcorr.corrosion.cues import CUES
 from symcorr.corrosion.names import is_derived, meanings, underived, words
 from symcorr.corrosion.quantities import ELEMENTS, QUANTITIES
 from symcorr.corrosion.units import split_header
@@ -18,6 +19,7 @@ from symcorr.table.labels import names_label, names_site
 
 _MAX_LEVELS = 30
 _ROWS_PER_LEVEL = 3
+_ROWS_PER_INPUT = 10
 _SHARE_OF_ROWS_TO_KEEP = 2 / 3
 
 _CONSEQUENCES = ("remaining_thickness", "remaining_life")
@@ -73,7 +75,7 @@ def is_a_guess(column: Column) -> bool:
     """Whether a column's quantity was inferred, and not spelt out by its header."""
     options = meanings(split_header(column.name)[0])
     plain = any(kind == "plain" and column.holds(name) for name, kind in options)
-    spelt_out = plain or bool(options and column.unit)
+    spelt_out = plain or bool(column.unit and {kind for _, kind in options} - CUES)
     return not spelt_out and column.quantity not in ELEMENTS.values()
 
 
@@ -111,6 +113,22 @@ def repeats(columns: list[Column], frame: pd.DataFrame) -> dict[str, str]:
             if np.isfinite([a, b]).all() and np.corrcoef(a, b)[0, 1] > 0.9999:
                 found[column.name] = earlier.name
     return found
+
+
+def worth_their_gaps(gaps: pd.DataFrame, target: str, inputs: list[Column]) -> list[str]:
+    """Time and the aggressive agents, which every law needs: they may cost more rows than others.
+
+    Time is kept unless half of it is missing. The agents are kept, fullest first, while a third of
+    the rows stay complete, and ten for each input.
+    """
+    times = [each.name for each in inputs if each.holds("exposure_time")]
+    kept = [name for name in times if gaps[name].mean() < 0.5]
+    agents = [each.name for each in inputs if each.quantity and each.quantity.reaches_zero]
+    fewest = max(len(gaps) / 3, _ROWS_PER_INPUT * len(inputs))
+    for name in sorted((n for n in agents if n not in times), key=lambda n: gaps[n].sum()):
+        if (~gaps[[target, *kept, name]].any(axis="columns")).sum() >= fewest:
+            kept.append(name)
+    return kept
 
 
 def too_empty(gaps: pd.DataFrame, needed: Collection[str]) -> list[str]:

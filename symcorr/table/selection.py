@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from symcorr.errors import DataError, listing, unknown
+from symcorr.errors import DataError, listing
 from symcorr.table import roles
-from symcorr.table.columns import Column, describe, levels_of
-from symcorr.table.frames import as_labels, fillers, header_text, require_numbers, rows
+from symcorr.table.columns import Column, describe, find_header, levels_of
+from symcorr.table.frames import as_labels, fillers, require_numbers, rows
 
 
 class Selection:
@@ -34,11 +34,7 @@ class Selection:
     def names(self, headers: Any) -> list[str]:
         """The columns that the user means by one header or several, which must exist."""
         several = pd.api.types.is_list_like(headers)
-        names = [header_text(each) for each in (headers if several else [headers])]
-        for name in names:
-            if name not in self.columns:
-                raise unknown("column", name, self.columns)
-        return names
+        return [find_header(each, self.columns) for each in (headers if several else [headers])]
 
     def cells(self, name: str) -> pd.Series:
         """A column's cells in the rows used, as labels or as floats."""
@@ -107,9 +103,9 @@ class Selection:
         """Give up the columns with many gaps, then the rows with a gap in any other."""
         names = [self.target.name, *self.inputs]
         gaps = pd.DataFrame({name: self.cells(name).isna().to_numpy() for name in names})
-        times = [name for name in self.inputs if self.columns[name].holds("exposure_time")]
-        times = [name for name in times if gaps[name].mean() < 0.5]
-        given_up = roles.too_empty(gaps, [self.target.name, *self.named, *times])
+        inputs = [self.columns[name] for name in self.inputs]
+        essential = roles.worth_their_gaps(gaps, self.target.name, inputs)
+        given_up = roles.too_empty(gaps, [self.target.name, *self.named, *essential])
         self._leave_out(given_up, "too many gaps; naming one in inputs= keeps it, with fewer rows")
         gaps = gaps.drop(columns=given_up)
         self.used = ~gaps.any(axis="columns").to_numpy()
@@ -140,6 +136,22 @@ class Selection:
                 f"No column is left to predict {self.target.name!r} from. "
                 f"{' '.join([*self.omissions(), 'Add one, or name one with inputs=.'])}"
             )
+
+    def drop_site_names(self, sites: np.ndarray) -> bool:
+        """Leave out the categories that only name sites, and say whether there were any.
+
+        No level recurs at a second site, so none could be checked there, or be of use at a new one.
+        """
+        names = [
+            name
+            for name in self.inputs
+            if self.columns[name].levels and name not in self.named
+            if (pd.Series(sites).groupby(self.cells(name).to_numpy()).nunique() == 1).all()
+        ]
+        if 0 < len(names) < len(self.inputs):
+            self._leave_out(names, "each level is at one site only")
+            return True
+        return False
 
     def _is_constant(self, name: str) -> bool:
         values = self.cells(name).to_numpy()

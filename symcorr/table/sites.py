@@ -1,6 +1,7 @@
 """Which rows belong together, and so must be held out together."""
 
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,11 @@ from symcorr.table.frames import as_labels, rows, spelled_as
 from symcorr.table.labels import names_place, names_specimen, names_specimen_size
 
 FEWEST_SITES = 5
+
+# Rounding aside, a site has a value of its own: at least this share of the sites do.
+_OWN_VALUES = 2 / 3
+_MONOTONIC = 0.99
+_MOST_TRIED = 8
 
 # A dig has one set of these field readings, though its soil samples' analyses may differ.
 _SOIL_SURVEY = ("ph", "resistivity", "water_content")
@@ -66,7 +72,7 @@ def find_sites(conditions: pd.DataFrame, columns: dict[str, Column], labels: pd.
         return _labelled(named[label], places)
     time = next((name for name in numbers if columns[name].holds("exposure_time")), None)
     if time and _is_one_site(counts, steady, len(places)):
-        note = f"One site's series: it is judged on its latest times ({time!r})."
+        note = f"One site's series in {time!r}."
         return Sites(_codes(conditions), note, series_time=time, replicates=True)
     if _count(places) < FEWEST_SITES:
         places, shared = _codes(conditions[steady]), steady
@@ -141,7 +147,27 @@ def _environments(
         digs = _codes(conditions[survey])
         if _count(digs) >= FEWEST_SITES:
             return digs, survey
-    return _codes(conditions), list(conditions.columns)
+    pair = _pair_measured_by_site(conditions)
+    shared = pair or list(conditions.columns)
+    return _codes(conditions[shared]), shared
+
+
+def _pair_measured_by_site(conditions: pd.DataFrame) -> list[str]:
+    """Two columns whose values recur together, as those measured once at each site do.
+
+    They show the sites where some other column, not known to be the specimen's, differs within
+    them. Factors of an experiment combine freely, and a column derived from another is monotonic.
+    """
+    counts = conditions.nunique()
+    recurring = counts[counts.between(FEWEST_SITES, len(conditions) / 2)].nlargest(_MOST_TRIED)
+    found = {}
+    for pair in map(list, combinations(recurring.index, 2)):
+        sites = conditions[pair].drop_duplicates()
+        together = len(sites) <= min(counts[pair].min() / _OWN_VALUES, len(conditions) / 2)
+        if together and abs(sites.corr("spearman").iloc[0, 1]) < _MONOTONIC:
+            found[len(sites)] = pair
+    coarser = found and min(found) < _OWN_VALUES * _count(_codes(conditions))
+    return found[min(found)] if coarser else []
 
 
 def _labelled(labels: pd.Series, places: NDArray[np.intp]) -> Sites:

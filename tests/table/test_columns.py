@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from symcorr import DataError
-from symcorr.table.columns import conform, describe
+from symcorr.table.columns import conform, describe, find_header
 
 
 @pytest.fixture
@@ -96,3 +96,38 @@ def test_the_same_thing_under_another_header_is_taken(fitted, given, expected):
 def test_durations_are_counted_in_the_models_unit(header):
     new = pd.DataFrame({header: [pd.Timedelta(days=2)]})
     assert conform(new, describe(pd.DataFrame({"time (h)": [1, 2]})))["time (h)"].item() == 48
+
+
+@pytest.mark.parametrize(
+    ("fitted", "given", "expected"),
+    [
+        ("Avg humidity %", "RH (%)", 68),
+        ("Months exposed", "Years", 12 * 68),
+        ("Avg air temp (deg C)", "Temp (F)", 20),
+        ("Grit (mg/m2/day)", "Grit (g/m2/day)", 68_000),
+    ],
+)
+def test_another_plain_name_or_unit_stands_for_a_column(fitted, given, expected):
+    columns = describe(pd.DataFrame({fitted: [30.0]}))
+    assert conform(pd.DataFrame({given: [68]}), columns)[fitted][0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("fitted", "given"),
+    [
+        ("Inlet temp (°C)", "Outlet temp (°C)"),
+        ("T (°C)", "Dew point temperature (°C)"),
+        ("T (°C)", "Max temp (°C)"),
+        ("age", "Months exposed"),
+    ],
+)
+def test_a_name_that_says_more_or_hides_its_unit_stands_for_no_other(fitted, given):
+    with pytest.raises(DataError, match="lacks"):
+        conform(pd.DataFrame({given: [20]}), describe(pd.DataFrame({fitted: [30.0]})))
+
+
+def test_a_column_can_be_named_without_its_unit():
+    headers = ["T (°C)", "t (y)", "Weight loss (g/m2)", "rate (mm/y)", "rate (mpy)"]
+    assert [find_header(name, headers) for name in ("T", "t", "weight loss")] == headers[:3]
+    with pytest.raises(DataError, match="Unknown column 'rate'"):
+        find_header("rate", headers)

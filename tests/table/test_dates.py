@@ -63,3 +63,10 @@ def test_a_time_that_is_given_is_not_derived_again():
 @pytest.mark.parametrize(("header", "cell"), [("Exposed", 43800), ("CML", "10-01-05")])
 def test_hours_and_site_codes_are_no_dates(header, cell):
     assert not is_dates(pd.Series([cell], name=header))
+
+
+def test_a_coupon_may_go_out_before_it_comes_in():
+    table = pd.DataFrame({"Date out": ["2016-03-01"] * 2, "Date in": ["2020-03-01", "2024-03-01"]})
+    timed, (note,) = with_exposure_time(table)
+    assert timed["exposure_time (y)"].tolist() == [4, 8]
+    assert "from 'Date out' to 'Date in'" in note

@@ -69,7 +69,7 @@ def test_an_index_may_repeat(steel):
         (lambda t: t.rename(columns={"RH": "T"}), {}, "More than one column is named 'T'"),
         (lambda t: t[["site", "loss"]], {}, "No column is left.*'site': labels"),
         (lambda t: t.to_numpy(), {}, "Expected a table, but got ndarray"),
-        (lambda t: t, {"target": "Loss"}, "Unknown column 'Loss'. Did you mean 'loss'"),
+        (lambda t: t, {"target": "los"}, "Unknown column 'los'. Did you mean 'loss'"),
         (lambda t: t, {"target": "site"}, "'site' must hold numbers or two labels"),
         (lambda t: t, {"inputs": ["cl"]}, "Unknown column 'cl'. Did you mean 'Cl'"),
         (lambda t: t, {"inputs": ["t", "loss"]}, "'loss' is the target"),

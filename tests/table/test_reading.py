@@ -213,7 +213,8 @@ def test_the_chinese_table_as_saved(as_saved):
         "测试周期",
         "试验站",
     )
-    assert len(problem.X) > 700
+    assert {"硫酸盐化速率", "海盐粒子"} <= set(problem.X)  # SO2 and chloride
+    assert len(problem.X) > len(table) / 3
 
 
 def test_the_legend_and_the_tables_side_by_side_as_saved(as_saved):

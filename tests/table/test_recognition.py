@@ -38,6 +38,26 @@ def quantities(table):
         ("WaterContentpc|Moisture (%)|soil_moisture", "water_content"),
         ("Rainfall (mm/y)|precip_mm", "rainfall"),
         ("Cr|Cr (wt%)|Cr content|chromium", "chromium"),
+        (
+            "Months exposed|Days on test|Years buried|Test length (h)|Hours immersed",
+            "exposure_time",
+        ),
+        (
+            "Salt fall, wet candle (mg/m2/day)|Sea salt (mg/m²/d)|Cl by candle (mdd)",
+            "chloride_deposition",
+        ),
+        ("SO2 by sulphation plate (mg/m2/d)", "so2_deposition"),
+        ("Produced water Cl (mg/L)", "chloride"),
+        ("CO2 in autoclave (psia)", "co2_pressure"),
+        ("Measured thk (in)|UT wall|Min measured thickness|Actual WT (mm)", "remaining_thickness"),
+        ("T-min (in)|Tmin (mm)|Min. wall|MAWT (in)|Retirement thickness", "required_thickness"),
+        ("Nominal thickness|Original wall (mm)|Nom. WT (in)|As-built thickness", "wall_thickness"),
+        ("T-min|Tmin (°C)|Test oven (°C)", "temperature"),
+        (
+            "Days of frost|Hours of wetness test|Years to next test|Nominal (in)",
+            None,
+        ),
+        ("Min coating thickness|Measured (mm)|Salt|Test (mm)|Hours above 80 % humidity", None),
         ("Scan rate|flow rate|rate (m/s)|log_rate|ln(dmax)|rate_std (mm/y)|CO2/H2S", None),
         ("Test pressure drop|film thickness|Rp|Re|Sc|eta|sigma_y|time constant|T_sd", None),
     ],
@@ -103,3 +123,15 @@ def test_every_listed_name_is_recognised_in_its_standard_unit():
     for quantity in QUANTITIES.values():
         for name in other_names(quantity.name):
             assert quantities(f"{name} ({quantity.unit or '-'})") == [quantity.name], name
+
+
+@pytest.mark.parametrize(
+    ("nominal", "expected"), [(0.322, "wall_thickness"), (8.0, None)], ids=["wall", "pipe size"]
+)
+def test_a_lone_word_is_a_thickness_only_if_it_is_like_one(nominal, expected):
+    table = {"Nominal (in)": [nominal], "T-min (in)": [0.13], "Actual (in)": [0.3]}
+    assert quantities(table) == [expected, "required_thickness", "remaining_thickness"]
+
+
+def test_a_time_is_in_the_unit_that_its_header_counts():
+    assert recognise(pd.DataFrame({"Months exposed": [12]}))["Months exposed"][1] == "month"

@@ -29,7 +29,9 @@ def test_a_value_that_cannot_be_a_measurement_is_refused(steel, name, value):
         understand(steel)
 
 
-def test_time_is_kept_at_a_higher_cost_in_rows_than_other_columns(steel):
+def test_time_and_pollutants_are_kept_at_a_higher_cost_in_rows_than_other_columns(steel):
     early = steel.t < 4
-    assert "Cl" not in understand(steel.assign(Cl=steel.Cl.mask(early))).X
+    assert "RH" not in understand(steel.assign(RH=steel.RH.mask(early))).X
+    assert understand(steel.assign(Cl=steel.Cl.mask(early))).X.shape == (72, 5)
+    assert "Cl" not in understand(steel.assign(Cl=steel.Cl.mask(steel.t < 16))).X
     assert understand(steel.assign(t=steel.t.mask(early))).X.shape == (72, 5)

@@ -76,3 +76,28 @@ def test_given_sites_stay_with_their_rows_when_some_rows_are_left_out(steel):
     steel.loc[[0, 1], "RH"] = np.nan
     for groups in "site", steel.site.tolist():
         assert understand(steel, groups=groups).sites.tolist() == list(steel.index[2:] // 5)
+
+
+def test_a_column_that_differs_within_sites_does_not_hide_them(steel):
+    table = steel.drop(columns="site").rename(columns={"t": "withdrawal"})
+    table["height"] = np.random.default_rng(0).uniform(1, 2, len(table))
+    sites = understand(table).sites
+    assert pd.Series(sites).groupby(steel["site"]).nunique().max() == 1
+    assert len(set(sites)) == steel["site"].nunique()
+
+
+@pytest.mark.parametrize("design", ["factorial", "one at a time", "derived"])
+def test_the_factors_of_an_experiment_are_not_taken_for_sites(design):
+    a, b, c = np.mgrid[:6, :6, :6].reshape(3, -1)
+    if design == "one at a time":
+        a, b, c = (each[(a == 0) | (b == 0)] for each in (a, b, c))
+    table = pd.DataFrame({"a": a, "b": np.exp(-a) if design == "derived" else b, "c": c + b / 7})
+    assert len(set(understand(table.assign(y=a + b + c)).sites)) == len(table)
+
+
+def test_a_site_under_any_other_header_is_no_input(steel):
+    table = steel.rename(columns={"site": "Jetty"})
+    problem = understand(table)
+    assert "Jetty" not in problem.X
+    assert "Left out 'Jetty': each level is at one site only." in problem.notes
+    assert "Jetty" in understand(table, keep=["Jetty"]).X

@@ -15,6 +15,7 @@ from symcorr.table.dates import is_date
 from symcorr.table.frames import as_label, fillers, rows
 from symcorr.table.labels import is_measured, names_place, names_site, names_things
 from symcorr.table.parsing.numerals import (
+    DASHES,
     Numeral,
     is_gap,
     is_marked_number,
@@ -29,6 +30,8 @@ _NO_RESULT = re.compile(
     r"(?i)#[\w/]+[!?]|n\.?[dmt]\.?|n/d|bdl|tbd|none|missing|lost|unknown|transpassive"
     r"|(no|not) [a-z]+|未测|无"
 )
+_DOSE = re.compile(r"(?i)dos(e|age|ing)|inhibitor(?!.*effic)|biocide|scavenger|additive")
+_NO_DOSE = re.compile(rf"(?i){'|'.join(DASHES)}|none|nil|blank|control")
 _RECURS = 3
 _TRAILING_ZERO = re.compile(r"\d+\.\d*[1-9]0+")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?")
@@ -95,7 +98,8 @@ class _Column:
 
     @cached_property
     def words(self) -> list[str]:
-        return [cell for cell in self.distinct if cell not in self.numerals and not is_gap(cell)]
+        read = self.numerals.keys() | self.undosed.keys()
+        return [cell for cell in self.distinct if cell not in read and not is_gap(cell)]
 
     @cached_property
     def is_numeric(self) -> bool:
@@ -146,17 +150,27 @@ class _Column:
         return labels.mask(stray)
 
     def numbers(self, marks: set[str], insist: bool) -> np.ndarray:
-        if self.quick is not None and (not self.seen or marks == self.seen):
+        if self.quick is not None and (not self.seen or marks == self.seen) and not self.undosed:
             values = self.quick
         else:
             self.check_words()
-            read = self.read(marks, insist)
+            read = self.read(marks, insist) | self.undosed
             values = np.array([read.get(cell, np.nan) for cell in self.distinct], dtype=float)
         if (filler := fillers(values, self.quantity, self.unit)).any():
             self.note(list(self.distinct[filler]), "a code for no value, so left empty")
             values = np.where(filler, np.nan, values)
         whole = np.all(np.abs(values) < 2**53) and np.all(values % 1 == 0)
         return values.astype(np.int64 if whole else float)[self.codes]
+
+    @cached_property
+    def undosed(self) -> dict[str | float, float]:
+        """In a column of doses that has no zero, a dash or "none" is the dose of the blank test."""
+        if not _DOSE.search(self.name) or any(
+            0 in n.values.values() for n in self.numerals.values()
+        ):
+            return {}
+        blanks = [cell for cell in self.distinct if _NO_DOSE.fullmatch(str(cell).strip())]
+        return dict.fromkeys(blanks if self.numerals else (), 0.0)
 
     def check_words(self) -> None:
         slips = [
@@ -174,6 +188,8 @@ class _Column:
             )
         if self.words:
             self.note(self.words, "no number, so left empty")
+        if self.undosed:
+            self.note(list(self.undosed), "no dose, so taken as 0")
 
     def read(self, marks: set[str], insist: bool) -> dict[str | float, float]:
         """The value of each cell that is a number."""

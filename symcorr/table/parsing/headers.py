@@ -5,6 +5,7 @@ from collections import Counter
 
 import pandas as pd
 
+from symcorr.corrosion.cues import CUES
 from symcorr.corrosion.names import meanings
 from symcorr.corrosion.units import canonical, split_header
 from symcorr.table.labels import names_things
@@ -22,7 +23,8 @@ def _unit_in(text: str) -> str | None:
 
 def is_familiar(text: str) -> bool:
     """Whether a cell is a name that headers often have."""
-    return bool(text) and (bool(meanings(split_header(text)[0])) or names_things(text))
+    kinds = {kind for _, kind in meanings(split_header(text)[0])}
+    return bool(text) and (bool(kinds - CUES) or names_things(text))
 
 
 def is_units(row: list[str]) -> bool:

@@ -12,6 +12,9 @@ from symcorr.corrosion.units import canonical
 
 BLANK, GAP, NUMBER, WORD = range(4)
 
+#: What people type for "none", and what also stands inside numbers and names.
+DASHES = ("-", "–", "—")
+
 _GAP = re.compile(r"[-/?.]{1,3}|NA|na|(?i:n/a|n\.a\.?|nan|null|#n/a|<na>)")
 _NUMERAL = re.compile(
     r"(?P<limit>[<>≤≥]=?)? ?(?P<sign>[-+])? ?(?P<digits>[.,]?\d(?:[.,']?\d| \d{3})*\.?)"

@@ -105,3 +105,12 @@ def test_codes_of_which_some_look_like_dates_are_all_kept(save):
 def test_a_temperature_typed_on_another_scale_is_converted(save):
     table = read_table(save("T (°C),loss\n20,1\n212 °F,2\n300 K,3\n"))
     assert table["T (°C)"].tolist() == pytest.approx([20, 100, 26.85])
+
+
+@pytest.mark.parametrize("mark", ["-", "–", "none", "Blank"])
+def test_no_dose_is_a_dose_of_zero_unless_zeros_are_written_out(save, mark):
+    text = f"CI dose (ppm),pH\n{mark},5\n25,-\n50,6\n"
+    table = read_table(save(text))
+    assert table["CI dose (ppm)"].tolist() == [0, 25, 50]
+    assert table["pH"].count() == 2
+    assert read_table(save(text.replace(mark, "-") + "0,7\n"))["CI dose (ppm)"].count() == 3
