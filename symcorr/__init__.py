@@ -24,7 +24,7 @@ _HOMES = {
     "load": "models.saving",
     "explain": "explanation.methods",
     "Explanation": "explanation.result",
-    "plot_explanations": "explanation.together",
+    "plot_explanations": "explanation.side_by_side",
     "compare": "assessment.comparison",
     "Comparison": "assessment.comparison",
     "distill": "assessment.distillation",

@@ -10,9 +10,9 @@ from scipy.special import logit
 from sklearn.metrics import r2_score
 
 from symcorr.errors import DataError
+from symcorr.explanation.encoded import EncodedModel
 from symcorr.explanation.predictors import predictor_of
-from symcorr.explanation.subject import Subject
-from symcorr.explanation.tables import Table, as_table, sampled
+from symcorr.explanation.row_choice import Table, as_table, sampled
 from symcorr.models.discovery.search import fit_expression
 from symcorr.models.distilled import DistilledEquation
 from symcorr.models.equation import Equation
@@ -64,12 +64,12 @@ def distill(
     if len(table) < FEWEST_ROWS:
         raise DataError(f"distill needs {FEWEST_ROWS} rows or more, to know where the data lie.")
     predictor = predictor_of(model, table, target, inputs)
-    subject = Subject(predictor, sampled(table, _POINTS, seed), table, progress=False)
+    encoded = EncodedModel(predictor, sampled(table, _POINTS, seed), table, progress=False)
 
-    both = _answered(subject, np.random.default_rng(seed), source_of(table))
+    both = _answered(encoded, np.random.default_rng(seed), source_of(table))
     taught, fresh = both.subset(np.arange(_POINTS)), both.subset(np.arange(_POINTS, 2 * _POINTS))
     equation = _plainest(fit_expression(taught, cv=None, random_state=seed, **keywords), taught)
-    named = {"target": target, "inputs": None if inputs is None else subject.names}
+    named = {"target": target, "inputs": None if inputs is None else encoded.names}
     given = {name: value for name, value in named.items() if value is not None} | keywords
     record = _record(equation, len(table), given | {"random_state": seed})
     found = {field.name: getattr(equation, field.name) for field in fields(Equation) if field.init}
@@ -99,25 +99,25 @@ def _plainest(equation: Equation, taught: Problem) -> Equation:
     return replace(equation, formula=smallest, stderr=None, freedom=np.inf, citation=citation)
 
 
-def _answered(subject: Subject, generator: np.random.Generator, source: Source) -> Problem:
+def _answered(encoded: EncodedModel, generator: np.random.Generator, source: Source) -> Problem:
     """Points to learn from and as many to test on, with the model's answers.
 
     Each point is its own site: what the points around a row share is to be imitated, not excused.
     """
-    origins = np.resize(generator.permutation(len(subject.rows)), 2 * _POINTS)
-    points = _blurred(subject, origins, generator)
-    values, outcome = subject.predict(points), subject.predictor.outcome
+    origins = np.resize(generator.permutation(len(encoded.rows)), 2 * _POINTS)
+    points = _blurred(encoded, origins, generator)
+    values, outcome = encoded.predict(points), encoded.predictor.outcome
     if np.ptp(values) == 0:
         raise DataError("The model predicts one value for all these rows, so it has no formula.")
     notes = [f"Fitted to the model's predictions at {_POINTS:,} points near those rows."]
-    if event := subject.predictor.event:
-        outcome = Column(f"log-odds of {subject.predictor.target.name} = {event.label}")
+    if event := encoded.predictor.event:
+        outcome = Column(f"log-odds of {encoded.predictor.target.name} = {event.label}")
         values = _log_odds(values)
         notes.append("The probability is 1 / (1 + exp(−log-odds)).")
-    frame = subject.decode(points)
+    frame = encoded.decode(points)
     columns = {
         name: _over(column, frame[name])
-        for name, column in subject.predictor.columns.items()
+        for name, column in encoded.predictor.columns.items()
         if frame[name].nunique() > 1
     }
     y = pd.Series(values, name=outcome.name)
@@ -141,16 +141,18 @@ def _over(column: Column, values: pd.Series) -> Column:
     return column.over(values)
 
 
-def _blurred(subject: Subject, origins: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+def _blurred(
+    encoded: EncodedModel, origins: np.ndarray, generator: np.random.Generator
+) -> np.ndarray:
     """Copies of rows, each number moved a little in rank: within range, and keeping its skew."""
-    points = subject.rows[origins]
-    for column in np.flatnonzero(~subject.discrete):
-        levels, at = np.unique(subject.rows[:, column], return_inverse=True)
+    points = encoded.rows[origins]
+    for column in np.flatnonzero(~encoded.discrete):
+        levels, at = np.unique(encoded.rows[:, column], return_inverse=True)
         ranks = np.linspace(0, 1, len(levels))
         moved = ranks[at[origins]] + _BLUR * generator.standard_normal(len(origins))
         points[:, column] = np.interp(1 - abs(1 - abs(moved)), ranks, levels)
         # The points to learn from reach both ends of the table, so the formula is valid over it.
-        taught, whole = points[:_POINTS, column], subject.background[:, column]
+        taught, whole = points[:_POINTS, column], encoded.background[:, column]
         taught[[taught.argmin(), taught.argmax()]] = whole.min(), whole.max()
     return points
 

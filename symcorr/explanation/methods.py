@@ -9,18 +9,18 @@ import pandas as pd
 
 from symcorr.corrosion.expectations import Expectation
 from symcorr.errors import DataError, listing, unknown
-from symcorr.explanation import effects, physics, tables
+from symcorr.explanation import effects, physics, row_choice
 from symcorr.explanation.agreement import overlap
 from symcorr.explanation.correlation import correlated_pairs
+from symcorr.explanation.encoded import EncodedModel
 from symcorr.explanation.findings import Findings
 from symcorr.explanation.interpolation import with_quick_ph
 from symcorr.explanation.permutation import shuffled_errors
 from symcorr.explanation.predictors import predictor_of
 from symcorr.explanation.result import Explanation
+from symcorr.explanation.row_choice import Table
 from symcorr.explanation.shapley import shapley_values
-from symcorr.explanation.subject import Subject
 from symcorr.explanation.surrogates import local_surrogates
-from symcorr.explanation.tables import Table
 from symcorr.models.laws.published import PublishedLaw
 from symcorr.models.model import Model
 from symcorr.models.options import Options
@@ -85,7 +85,7 @@ def explain(
     _check(method, samples=samples, max_rows=max_rows)
     seed = Options.of({"random_state": random_state, "progress": progress}).random_state
     model, readings = _over(model, data)
-    rows, others, notes = tables.chosen(model, data, background)
+    rows, others, notes = row_choice.chosen(model, data, background)
     predictor = predictor_of(model, others, target, inputs)
     if method == "attention" and not hasattr(predictor.model, "attention_weights"):
         raise DataError("Only symcorr's network has attention weights. Use the method 'shap'.")
@@ -96,14 +96,17 @@ def explain(
     predictor.conform(others)
     if max_rows and len(rows) > max_rows:
         notes.append(f"{max_rows:,} of the {len(rows):,} rows were drawn at random; see max_rows.")
-    rows, others = tables.sampled(rows, max_rows, seed), tables.sampled(others, _MAX_ROWS, seed)
+    rows, others = (
+        row_choice.sampled(rows, max_rows, seed),
+        row_choice.sampled(others, _MAX_ROWS, seed),
+    )
     if isinstance(predictor.model, Model):
         predictor.model.predict(rows)  # It warns of rows outside its valid ranges.
 
     predictor, shortcut = with_quick_ph(predictor, rows, others)
-    subject = Subject(predictor, rows, others, progress)
-    notes += [*_notes(subject), *shortcut, *readings]
-    return _assembled(subject, method, _by_method(subject, method, samples, seed), wanted, notes)
+    encoded = EncodedModel(predictor, rows, others, progress)
+    notes += [*_notes(encoded), *shortcut, *readings]
+    return _assembled(encoded, method, _by_method(encoded, method, samples, seed), wanted, notes)
 
 
 def _check(method: str, **counts: int | None) -> None:
@@ -118,67 +121,67 @@ def _over(model: Any, data: Table | None) -> tuple[Any, tuple[str, ...]]:
     """A published law in the table's own columns and units, with notes on how they were read."""
     if not isinstance(model, PublishedLaw) or data is None:
         return model, ()
-    law = model.over(tables.as_table(data, model))
+    law = model.over(row_choice.as_table(data, model))
     return law, law.notes
 
 
-def _notes(subject: Subject) -> list[str]:
-    model, wider, notes = subject.predictor.model, subject.widened(), []
+def _notes(encoded: EncodedModel) -> list[str]:
+    model, wider, notes = encoded.predictor.model, encoded.widened(), []
     if not isinstance(model, Model) and not hasattr(model, "feature_names_in_"):
-        notes.append(f"The model was given {listing(subject.names, most=30)}, in that order.")
+        notes.append(f"The model was given {listing(encoded.names, most=30)}, in that order.")
     spans = np.ptp(wider.background, axis=0)
-    if still := [name for name, span in zip(subject.names, spans, strict=True) if span == 0]:
+    if still := [name for name, span in zip(encoded.names, spans, strict=True) if span == 0]:
         notes.append(f"No effect can show for what is the same in every row: {listing(still)}.")
-    if wider is not subject:
+    if wider is not encoded:
         notes.append("The background holds an input fixed, so directions use the rows as well.")
     return notes
 
 
 def _by_method(
-    subject: Subject, method: str, samples: int | None, seed: int
+    encoded: EncodedModel, method: str, samples: int | None, seed: int
 ) -> dict[str, Findings]:
     """The findings of the method asked for, and of the two quick ones that it is checked by."""
     shuffles = (samples or _SHUFFLES) if method == "permutation" else _SHUFFLES_TO_CHECK
     found = {
-        "effects": effects.effect_sizes(subject.widened()),
-        "permutation": shuffled_errors(subject.widened(), shuffles, seed),
+        "effects": effects.effect_sizes(encoded.widened()),
+        "permutation": shuffled_errors(encoded.widened(), shuffles, seed),
     }
-    if method in _BY_ROW and subject.names:
-        found[method] = _BY_ROW[method](subject, samples, seed)
+    if method in _BY_ROW and encoded.names:
+        found[method] = _BY_ROW[method](encoded, samples, seed)
     elif method in _BY_ROW:
-        constant = float(subject.predict(subject.rows)[0])
-        found[method] = found["effects"]._replace(contributions=subject.rows, baseline=constant)
+        constant = float(encoded.predict(encoded.rows)[0])
+        found[method] = found["effects"]._replace(contributions=encoded.rows, baseline=constant)
     return found
 
 
 def _assembled(
-    subject: Subject,
+    encoded: EncodedModel,
     method: str,
     found: dict[str, Findings],
     wanted: dict[str, Expectation],
     notes: list[str],
 ) -> Explanation:
     own = found["effects" if method == "attention" else method]
-    importance = pd.Series(own.importance, subject.names, name="importance")
+    importance = pd.Series(own.importance, encoded.names, name="importance")
     importance = importance.sort_values(ascending=False, kind="stable")
-    movements = effects.movements(subject.widened()).loc[importance.index]
-    background, by_row = subject.decode(subject.background), _by_row(subject, method, own)
-    others = {n: pd.Series(f.importance, subject.names) for n, f in found.items() if f is not own}
+    movements = effects.movements(encoded.widened()).loc[importance.index]
+    background, by_row = encoded.decode(encoded.background), _by_row(encoded, method, own)
+    others = {n: pd.Series(f.importance, encoded.names) for n, f in found.items() if f is not own}
     if method == "attention":
         others["attention"] = by_row["attention"].mean()
     agreement = {name: overlap(importance, other) for name, other in others.items()}
     return Explanation(
         method=method,
-        target=subject.predictor.outcome,
-        columns=subject.predictor.columns,
+        target=encoded.predictor.outcome,
+        columns=encoded.predictor.columns,
         importance=importance,
         measure=own.measure,
-        spread=pd.Series(own.spread, subject.names, name="spread")[importance.index],
+        spread=pd.Series(own.spread, encoded.names, name="spread")[importance.index],
         direction=movements["direction"],
         curves=found["effects"].curves or {},
         physics=physics.check(movements, wanted),
         agreement=pd.Series(agreement, name="agreement"),
-        correlated=correlated_pairs(background, list(subject.levels)),
+        correlated=correlated_pairs(background, list(encoded.levels)),
         background=background,
         notes=(f"Importance is the {own.measure}.", own.note, *notes),
         baseline=own.baseline,
@@ -186,10 +189,10 @@ def _assembled(
     )
 
 
-def _by_row(subject: Subject, method: str, own: Findings) -> dict[str, Any]:
+def _by_row(encoded: EncodedModel, method: str, own: Findings) -> dict[str, Any]:
     """The fields of `Explanation` that have a line for each row explained."""
-    model, rows = subject.predictor.model, subject.decode(subject.rows).set_axis(subject.index)
-    exact = model.compute if isinstance(model, Model) else subject.predictor.compute
+    model, rows = encoded.predictor.model, encoded.decode(encoded.rows).set_axis(encoded.index)
+    exact = model.compute if isinstance(model, Model) else encoded.predictor.compute
     # A function from elsewhere may write into the frame that it is given.
     prediction = pd.Series(exact(rows.copy()), rows.index, name="prediction")
     fields = {"data": rows, "prediction": prediction}
@@ -200,4 +203,4 @@ def _by_row(subject: Subject, method: str, own: Findings) -> dict[str, Any]:
         fields["fit"] = pd.Series(own.fit, rows.index, name="fit")
     if method == "attention":
         fields["attention"] = model.attention_weights(rows)
-    return fields | (effects.derivatives(subject) if method == "effects" else {})
+    return fields | (effects.derivatives(encoded) if method == "effects" else {})

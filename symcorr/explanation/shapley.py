@@ -7,9 +7,9 @@ import inspect
 
 import numpy as np
 
+from symcorr.explanation.encoded import EncodedModel
 from symcorr.explanation.findings import Findings
 from symcorr.explanation.predictors import Predictor
-from symcorr.explanation.subject import Subject
 
 _ALWAYS_EXACT = 2**14  # predictions a row, below which sampling would save little
 _FEWEST_BACKGROUND_ROWS = 8
@@ -17,19 +17,19 @@ _TOLERANCE = 0.0015  # the standard error at which sampling stops, over the pred
 _MOST_WALKS_AT_ONCE = 16
 
 
-def shapley_values(subject: Subject, samples: int | None, seed: int) -> Findings:
+def shapley_values(encoded: EncodedModel, samples: int | None, seed: int) -> Findings:
     """Share out each prediction's distance from the background's mean among the inputs."""
-    count, samples = len(subject.names), samples or _affordable(subject.predictor)
+    count, samples = len(encoded.names), samples or _affordable(encoded.predictor)
     least_cost = min(2**count, 4 * count)
-    background = _thinned(subject, max(samples // least_cost, _FEWEST_BACKGROUND_ROWS))
-    predictions = subject.predict(background)
-    errors = np.zeros_like(subject.rows)
-    if (values := _by_trees(subject, background)) is not None:
+    background = _thinned(encoded, max(samples // least_cost, _FEWEST_BACKGROUND_ROWS))
+    predictions = encoded.predict(background)
+    errors = np.zeros_like(encoded.rows)
+    if (values := _by_trees(encoded, background)) is not None:
         how = "exact, from the trees"
     elif 2**count == least_cost or len(background) * 2**count <= min(samples, _ALWAYS_EXACT):
-        values, how = _by_coalitions(subject, subject.rows, background), "exact"
+        values, how = _by_coalitions(encoded, encoded.rows, background), "exact"
     else:
-        values, errors = _by_sampling(subject, background, samples, seed)
+        values, errors = _by_sampling(encoded, background, samples, seed)
         how = "sampled" if errors.any() else "exact"
     rows = "row" if len(background) == 1 else "rows"
     return Findings(
@@ -58,35 +58,35 @@ def _is_arithmetic(model: object) -> bool:
     return not any(hasattr(getattr(each, "__self__", each), "predict") for each in used)
 
 
-def _thinned(subject: Subject, most: int) -> np.ndarray:
+def _thinned(encoded: EncodedModel, most: int) -> np.ndarray:
     """Background rows spaced evenly by prediction, which keeps their mean near the table's."""
-    total = len(subject.background)
+    total = len(encoded.background)
     if total <= most:
-        return subject.background
-    order = np.argsort(subject.predict(subject.background), kind="stable")
-    return subject.background[order[((np.arange(most) + 0.5) * total / most).astype(int)]]
+        return encoded.background
+    order = np.argsort(encoded.predict(encoded.background), kind="stable")
+    return encoded.background[order[((np.arange(most) + 0.5) * total / most).astype(int)]]
 
 
-def _by_trees(subject: Subject, background: np.ndarray) -> np.ndarray | None:
+def _by_trees(encoded: EncodedModel, background: np.ndarray) -> np.ndarray | None:
     """The tree explainer's values, or None unless the trees add up to the prediction itself.
 
     Trees that add up to a logarithm or to log-odds explain another quantity, and the values of
     a category's indicator columns do not add up to the category's own.
     """
-    if subject.predictor.trees is None or subject.category.any():
+    if encoded.predictor.trees is None or encoded.category.any():
         return None
     import shap
 
     masker = shap.maskers.Independent(background, max_samples=len(background))
     try:
         trees = shap.TreeExplainer(
-            subject.predictor.trees, masker, feature_perturbation="interventional"
+            encoded.predictor.trees, masker, feature_perturbation="interventional"
         )
         trees.shap_values(background[:1], check_additivity=False)
     except Exception:  # Each kind of ensemble that shap cannot read fails in its own way.
         return None
-    reference, event, found = subject.predict(background), subject.predictor.event, []
-    for row, predicted in zip(subject.each_row(), subject.predict(subject.rows), strict=True):
+    reference, event, found = encoded.predict(background), encoded.predictor.event, []
+    for row, predicted in zip(encoded.each_row(), encoded.predict(encoded.rows), strict=True):
         values = trees.shap_values(row[None], check_additivity=False)[0]
         found.append(values if values.ndim == 1 else values[:, event.output if event else 0])
         if abs(reference.mean() + found[-1].sum() - predicted) > 1e-4 * reference.std():
@@ -94,7 +94,7 @@ def _by_trees(subject: Subject, background: np.ndarray) -> np.ndarray | None:
     return np.array(found)
 
 
-def _by_coalitions(subject: Subject, rows: np.ndarray, background: np.ndarray) -> np.ndarray:
+def _by_coalitions(encoded: EncodedModel, rows: np.ndarray, background: np.ndarray) -> np.ndarray:
     """Every coalition, weighed by the kernel explainer, which then draws no random number.
 
     It is shown on/off switches rather than the table, since it takes values within 1e-8 of each
@@ -102,13 +102,13 @@ def _by_coalitions(subject: Subject, rows: np.ndarray, background: np.ndarray) -
     """
     import shap
 
-    count = len(subject.names)
+    count = len(encoded.names)
     bits = 2 ** np.arange(count)
     # Inputs come first in memory, so that each column of the model's table is one plain copy.
     kept = (bits[:, None, None] & np.arange(2**count)[:, None]) > 0
     others = np.ascontiguousarray(background.T)[:, None, :]
-    mixes = (np.where(kept, row[:, None, None], others) for row in subject.each_row(rows))
-    worth = np.transpose([subject.predict(np.moveaxis(mix, 0, -1)).mean(axis=1) for mix in mixes])
+    mixes = (np.where(kept, row[:, None, None], others) for row in encoded.each_row(rows))
+    worth = np.transpose([encoded.predict(np.moveaxis(mix, 0, -1)).mean(axis=1) for mix in mixes])
     scale = np.ptp(worth) or 1.0  # It also rounds values below 1e-10 to zero.
     explainer = shap.KernelExplainer(
         lambda switches: worth[switches.astype(int) @ bits] / scale, np.zeros((1, count))
@@ -118,22 +118,22 @@ def _by_coalitions(subject: Subject, rows: np.ndarray, background: np.ndarray) -
 
 
 def _by_sampling(
-    subject: Subject, background: np.ndarray, samples: int, seed: int
+    encoded: EncodedModel, background: np.ndarray, samples: int, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Values and standard errors. Rows that converge slowly are made exact, if affordable."""
-    count, tolerance = len(subject.names), _TOLERANCE * subject.predict(background).std()
+    count, tolerance = len(encoded.names), _TOLERANCE * encoded.predict(background).std()
     exact_cost = len(background) * 2**count
     budget = exact_cost // 4 if exact_cost <= samples else samples
     most = budget // (2 * count * len(background))
-    found = [_by_walks(subject, r, background, tolerance, most, seed) for r in subject.each_row()]
+    found = [_by_walks(encoded, r, background, tolerance, most, seed) for r in encoded.each_row()]
     values, errors = np.swapaxes(found, 0, 1)
     if exact_cost <= samples and (slow := errors.max(axis=1) > tolerance).any():
-        values[slow], errors[slow] = _by_coalitions(subject, subject.rows[slow], background), 0
+        values[slow], errors[slow] = _by_coalitions(encoded, encoded.rows[slow], background), 0
     return values, errors
 
 
 def _by_walks(
-    subject: Subject,
+    encoded: EncodedModel,
     row: np.ndarray,
     background: np.ndarray,
     tolerance: float,
@@ -147,17 +147,17 @@ def _by_walks(
     """
     generator = np.random.default_rng(seed)
     # Two walks can understate the error, so more come first where they are cheap.
-    gains = _walk(subject, row, background, min(max(most // 4, 2), 8), generator)
+    gains = _walk(encoded, row, background, min(max(most // 4, 2), 8), generator)
     while True:
         error = np.sqrt(gains.var(axis=0, ddof=1).mean(axis=0) / gains[..., 0].size)
         more = min(len(gains), most - len(gains), _MOST_WALKS_AT_ONCE)
         if more <= 0 or error.max() <= tolerance:
             return gains.mean(axis=(0, 1)), error
-        gains = np.concatenate([gains, _walk(subject, row, background, more, generator)])
+        gains = np.concatenate([gains, _walk(encoded, row, background, more, generator)])
 
 
 def _walk(
-    subject: Subject,
+    encoded: EncodedModel,
     row: np.ndarray,
     background: np.ndarray,
     walks: int,
@@ -173,7 +173,7 @@ def _walk(
     start = background[:, None, :]
     between = np.stack([np.where(switched, row, start), np.where(switched, start, row)])
     ends = np.vstack([background, row])
-    found = subject.predict(np.vstack([ends, between.reshape(-1, len(row))]))
+    found = encoded.predict(np.vstack([ends, between.reshape(-1, len(row))]))
     there, back = found[len(ends) :].reshape(between.shape[:-1])
     gap = np.broadcast_to(found[len(background)] - found[: len(background)], turn.shape[:2])
     steps = np.diff(there - back, prepend=-gap[..., None], append=gap[..., None]) / 2

@@ -7,8 +7,8 @@ of the data, and every row uses the same draws, so its result does not depend on
 
 import numpy as np
 
+from symcorr.explanation.encoded import EncodedModel
 from symcorr.explanation.findings import Findings
-from symcorr.explanation.subject import Subject
 
 # The size of the moves, over the local scatter of the data. Trees are flat between their splits,
 # so their slopes show only over a wider span.
@@ -19,22 +19,22 @@ _SHARE_KEPT = 0.6
 _TRIAL_ROWS, _TRIAL_SEEDS = 6, 3
 
 
-def local_surrogates(subject: Subject, samples: int | None, seed: int) -> Findings:
+def local_surrogates(encoded: EncodedModel, samples: int | None, seed: int) -> Findings:
     """Fit both surrogates to every row, and repeat a few rows to see how much the seed matters."""
-    pairs = max((samples or _SAMPLES) // 4, 4 * len(subject.names))
-    trials = subject.background[:: -(-len(subject.background) // _TRIAL_ROWS)]
-    moves = _Moves(subject, pairs, seed)
+    pairs = max((samples or _SAMPLES) // 4, 4 * len(encoded.names))
+    trials = encoded.background[:: -(-len(encoded.background) // _TRIAL_ROWS)]
+    moves = _Moves(encoded, pairs, seed)
     smooth = np.median([moves.slopes(row, _NARROW)[1] for row in trials]) >= _SMOOTH_FIT
     width = _NARROW if smooth else _WIDE
-    typical, reference = _typical(subject), subject.predict(subject.background).mean()
-    swaps = [_Swaps(subject, typical, 2 * pairs, seed + n) for n in range(_TRIAL_SEEDS)]
+    typical, reference = _typical(encoded), encoded.predict(encoded.background).mean()
+    swaps = [_Swaps(encoded, typical, 2 * pairs, seed + n) for n in range(_TRIAL_SEEDS)]
     variance = np.var([[each.parts(row) for row in trials] for each in swaps], axis=0, ddof=1)
 
-    found = [(swaps[0].parts(row), *moves.slopes(row, width)) for row in subject.each_row()]
+    found = [(swaps[0].parts(row), *moves.slopes(row, width)) for row in encoded.each_row()]
     parts, slopes, fit = map(np.array, zip(*found, strict=True))
     # Count from the mean prediction, as SHAP does, not from whatever quirk the typical row has.
     for column in range(len(typical)):
-        parts[:, column] += subject.moved(column, typical[None, [column]]).mean() - reference
+        parts[:, column] += encoded.moved(column, typical[None, [column]]).mean() - reference
     return Findings(
         importance=np.abs(parts).mean(axis=0),
         spread=np.sqrt(variance.mean(axis=0)),
@@ -47,26 +47,26 @@ def local_surrogates(subject: Subject, samples: int | None, seed: int) -> Findin
     )
 
 
-def _typical(subject: Subject) -> np.ndarray:
+def _typical(encoded: EncodedModel) -> np.ndarray:
     """Each number's middle value, and each category's commonest level."""
-    typical = np.quantile(subject.background, 0.5, axis=0, method="lower")
-    for column in np.flatnonzero(subject.category):
-        typical[column] = np.bincount(subject.background[:, column].astype(int)).argmax()
+    typical = np.quantile(encoded.background, 0.5, axis=0, method="lower")
+    for column in np.flatnonzero(encoded.category):
+        typical[column] = np.bincount(encoded.background[:, column].astype(int)).argmax()
     return typical
 
 
 class _Swaps:
     """Patterns of inputs kept or set to their typical values. The first keeps them all."""
 
-    def __init__(self, subject: Subject, typical: np.ndarray, count: int, seed: int) -> None:
-        self.subject, self.typical = subject, typical
-        drawn = np.random.default_rng(seed).random((count, len(subject.names))) < _SHARE_KEPT
+    def __init__(self, encoded: EncodedModel, typical: np.ndarray, count: int, seed: int) -> None:
+        self.encoded, self.typical = encoded, typical
+        drawn = np.random.default_rng(seed).random((count, len(encoded.names))) < _SHARE_KEPT
         drawn[0] = True
         patterns, repeats = np.unique(drawn, axis=0, return_counts=True)
         self.kept, self.repeats = patterns[::-1], repeats[::-1]
 
     def parts(self, row: np.ndarray) -> np.ndarray:
-        found = self.subject.predict(np.where(self.kept, row, self.typical))
+        found = self.encoded.predict(np.where(self.kept, row, self.typical))
         return _surrogate(1.0 * (self.kept & (row != self.typical)), found, self.repeats)[0]
 
 
@@ -76,12 +76,12 @@ class _Moves:
     They come in opposite pairs, which cancel the curvature that would leak into the slopes.
     """
 
-    def __init__(self, subject: Subject, pairs: int, seed: int) -> None:
-        self.subject = subject
-        steps = np.random.default_rng(seed).standard_normal((pairs, len(subject.names)))
+    def __init__(self, encoded: EncodedModel, pairs: int, seed: int) -> None:
+        self.encoded = encoded
+        steps = np.random.default_rng(seed).standard_normal((pairs, len(encoded.names)))
         self.steps = np.vstack([0 * steps[0], steps, -steps])
-        self.ordered = np.sort(subject.background, axis=0)
-        self.overall = subject.background.std(axis=0)
+        self.ordered = np.sort(encoded.background, axis=0)
+        self.overall = encoded.background.std(axis=0)
 
     def slopes(self, row: np.ndarray, width: float) -> tuple[np.ndarray, float]:
         """The slopes at a row, and the R² of their surrogate."""
@@ -89,9 +89,9 @@ class _Moves:
         low, high = np.minimum(self.ordered[0], row), np.maximum(self.ordered[-1], row)
         near = np.clip(row + self.steps * span, low, high)
         per_span = np.divide(1, span, out=np.zeros(len(row)), where=span > 0)
-        weights, fit = _surrogate((near - row) * per_span, self.subject.predict(near))
+        weights, fit = _surrogate((near - row) * per_span, self.encoded.predict(near))
         slopes = np.where(span > 0, weights * per_span, np.nan)
-        for column in np.flatnonzero(self.subject.discrete & ~self.subject.category).tolist():
+        for column in np.flatnonzero(self.encoded.discrete & ~self.encoded.category).tolist():
             slopes[column] = self._step_slope(row, column)
         return slopes, fit
 
@@ -102,7 +102,7 @@ class _Moves:
         ends = np.clip(np.rint([rank - last / 5, rank + last / 5]), 0, last).astype(int)
         low, high = np.take_along_axis(self.ordered, ends, axis=0)
         scatter = np.where(high > low, np.minimum(high - low, self.overall), self.overall)
-        return np.where(self.subject.discrete, 0.0, scatter)
+        return np.where(self.encoded.discrete, 0.0, scatter)
 
     def _step_slope(self, row: np.ndarray, column: int) -> float:
         """The slope between the neighbouring values of a flag or a code, which has no others."""
@@ -112,7 +112,7 @@ class _Moves:
         if ends[0] == ends[1]:
             return np.nan
         points = np.where(np.arange(len(row)) == column, ends[:, None], row)
-        low, high = self.subject.predict(points)
+        low, high = self.encoded.predict(points)
         return (high - low) / (ends[1] - ends[0])
 
 

@@ -5,7 +5,6 @@ from functools import partial
 
 import pandas as pd
 
-from symcorr.assessment import comparison_text
 from symcorr.assessment.comparison import Comparison
 from symcorr.assessment.life.display import overview
 from symcorr.assessment.life.ranking import as_ranking
@@ -80,7 +79,7 @@ def _of_model(model: Model, ranking: pd.DataFrame | None) -> Document:
 def _of_comparison(comparison: Comparison, ranking: pd.DataFrame | None) -> Document:
     """The report on a comparison, and then on the model that it recommends."""
     best, (first, *others) = comparison.best, comparison.sentences()
-    cells, notes = comparison.cells(), comparison_text.notes(comparison)
+    cells, notes = comparison.cells(), comparison.footnotes()
     height = 0.9 + 0.25 * len(cells)
     blocks = [
         *_verdicts(

@@ -12,7 +12,7 @@ from symcorr.assessment.comparison.ranking import WORSE
 from symcorr.assessment.comparison.sentences import error_name
 from symcorr.explanation import charts
 from symcorr.explanation.charts import BLUE, GREY, RED
-from symcorr.explanation.together import plot_explanations
+from symcorr.explanation.side_by_side import plot_explanations
 from symcorr.models.loss import on_scale
 from symcorr.models.plots import plain
 from symcorr.models.summary import number

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from symcorr.assessment import comparison_text
 from symcorr.assessment.comparison import plots, sentences
 from symcorr.assessment.comparison.ranking import held_out, scores
 from symcorr.errors import unknown
@@ -65,9 +64,13 @@ class Comparison:
         """`table` as text for people."""
         return sentences.cells(self)
 
+    def footnotes(self) -> list[str]:
+        """How to read the table, each model's own note, and those on the data."""
+        return sentences.footnotes(self)
+
     def summary(self) -> str:
         """The recommendation, the table and the notes, on one screen."""
-        return display.as_text(self.sentences(), self.cells(), comparison_text.notes(self))
+        return display.as_text(self.sentences(), self.cells(), self.footnotes())
 
     def plot(self, kind: str = "errors", ax: "Axes | None" = None) -> "Axes":
         """Draw the comparison, on new or given axes, and return the axes.
@@ -94,4 +97,4 @@ class Comparison:
         return f"<Comparison of {len(self.models)} models, recommending {self.recommended!r}>"
 
     def _repr_html_(self) -> str:
-        return display.as_html(self.sentences(), self.cells(), comparison_text.notes(self))
+        return display.as_html(self.sentences(), self.cells(), self.footnotes())

@@ -58,6 +58,13 @@ def cells(comparison: Comparison) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=headers)
 
 
+def footnotes(comparison: Comparison) -> list[str]:
+    """How to read the table, each model's own note, and those on the data."""
+    own = [f"{name}: {note}" for name, note in comparison.table["note"].items() if note]
+    key = "* recommended. ± is a standard error over sites. Size counts nodes or weights."
+    return [key, *own, " ".join(comparison.notes)]
+
+
 def _recommendation(table: pd.DataFrame, name: str, validation: Validation) -> str:
     lowest, where = table.index[0], WHERE[validation.scheme]
     if name == "mean":

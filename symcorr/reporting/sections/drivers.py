@@ -9,9 +9,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from symcorr.assessment.swings import compute_cases, on_features, swings, typical_case
-from symcorr.explanation import effects, physics, tables
+from symcorr.explanation import effects, physics, row_choice
+from symcorr.explanation.encoded import EncodedModel
 from symcorr.explanation.predictors import predictor_of
-from symcorr.explanation.subject import Subject
 from symcorr.models.equation import Equation
 from symcorr.models.model import Model, Regression
 from symcorr.models.pitting.model import PittingModel
@@ -51,10 +51,12 @@ def drivers(model: Model) -> Iterator[Block]:
 
 def _directions(model: Model) -> Iterator[Block]:
     # Directions alone take a tenth of the predictions that a whole explanation does.
-    points = tables.chosen(model, None, None)[0]
+    points = row_choice.chosen(model, None, None)[0]
     predictor = predictor_of(model, points, None, None)
     expected = physics.expected_directions(predictor.target, predictor.context, {})
-    checks = physics.check(effects.movements(Subject(predictor, points, points, False)), expected)
+    checks = physics.check(
+        effects.movements(EncodedModel(predictor, points, points, False)), expected
+    )
     if checks.empty:
         return
     rows = [

@@ -15,8 +15,8 @@ _BATCH = 2**16
 _MOST_CODES = 10
 
 
-class Subject:
-    """What is being explained.
+class EncodedModel:
+    """A model, with the rows to explain and their background as matrices of numbers.
 
     Attributes
     ----------
