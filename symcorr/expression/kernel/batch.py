@@ -1,13 +1,12 @@
 """The kernel's entry points. Importing this module compiles them, or loads them from the cache."""
 
 import logging
-from contextlib import suppress
-from typing import Any
 
 import numpy as np
-from numba import njit, typeof
+from numba import njit
 from numba.core import event
 
+from symcorr.expression.kernel.cache import compile_cached
 from symcorr.expression.kernel.interpreter import Array, backward, forward, load
 from symcorr.expression.kernel.marquardt import Goal, descend
 from symcorr.expression.kernel.tape import Tapes, flatten
@@ -80,14 +79,8 @@ class _Announcement(event.Listener):
         pass
 
 
-def _compile(function: Any, *example: Any) -> None:
-    with suppress(RuntimeError):  # No folder is writable: the kernel works, uncached.
-        function.enable_caching()
-    with event.install_listener("numba:compile", _Announcement()):
-        function.compile(tuple(map(typeof, example)))
-    function.disable_compile()
-
-
 _TAPES, _DATA, _SPANS = flatten([], {}), np.empty((2, 2)), np.empty((2, 2), np.int64)
-_compile(fit, _TAPES, _DATA, _SPANS, Goal(_DATA[0], True, 0.0, _SPANS, _DATA[0]), 0, 0.0)
-_compile(trace, _TAPES, _DATA, _DATA, _DATA)
+_GOAL = Goal(_DATA[0], True, 0.0, _SPANS, _DATA[0])
+with event.install_listener("numba:compile", _Announcement()):
+    compile_cached(fit, _TAPES, _DATA, _SPANS, _GOAL, 0, 0.0)
+compile_cached(trace, _TAPES, _DATA, _DATA, _DATA)
