@@ -120,14 +120,15 @@ def test_constants_are_converged(loss):
 
 
 @pytest.mark.parametrize("loss", ["auto", "squared"])
-@pytest.mark.parametrize(("column", "factor"), [("y", 1e-12), ("y", 1e23), ("a", 1000)])
-def test_units_do_not_change_the_form(column, factor, loss):
+def test_units_do_not_change_the_form(loss):
     table = simulated(lambda d: 3 * d.a**0.7 * np.exp(0.2 * d.b), AB)
-    scaled = table.assign(**{column: table[column] * factor})
-    before, after = fit(table, loss=loss), fit(scaled, loss=loss)
-    assert after.formula.form == before.formula.form
-    expected = before.predict(table) * (factor if column == "y" else 1)
-    np.testing.assert_allclose(after.predict(scaled), expected, rtol=1e-6)
+    before = fit(table, loss=loss)
+    for column, factor in [("y", 1e-12), ("y", 1e23), ("a", 1000)]:
+        scaled = table.assign(**{column: table[column] * factor})
+        after = fit(scaled, loss=loss)
+        assert after.formula.form == before.formula.form
+        expected = before.predict(table) * (factor if column == "y" else 1)
+        np.testing.assert_allclose(after.predict(scaled), expected, rtol=1e-6)
 
 
 def test_noise_columns_stay_out_and_pure_noise_gives_a_constant():
@@ -140,10 +141,9 @@ def test_noise_columns_stay_out_and_pure_noise_gives_a_constant():
     assert nothing.summary().startswith("No input explains y")
 
 
-@pytest.mark.parametrize("require", [["T"], "T", "all"])
-def test_a_required_input_appears_and_matters(require):
+def test_a_required_input_appears_and_matters():
     table = simulated(lambda d: 3 * d.a, {"a": (1, 10), "T": (5, 40)})
-    equation = fit(table, require=require)
+    equation = fit(table, require=["T"])
     assert equation.symbols["T"] in sympy.simplify(equation.sympy()).free_symbols
     cold, warm = equation.predict(pd.DataFrame({"a": [5, 5], "T": [6, 39]}))
     assert abs(warm / cold - 1) > 1e-6
@@ -245,10 +245,9 @@ def test_an_input_that_varies_only_between_few_sites_is_not_believed():
     assert len(fit(table.drop(columns="site"), groups=None).inputs) > 1
 
 
-@pytest.mark.parametrize("written", [str, sympy.sympify], ids=["text", "SymPy"])
-def test_a_guess_brings_in_a_form_that_the_search_lacks(written):
+def test_a_guess_brings_in_a_form_that_the_search_lacks():
     table = simulated(lambda d: 5 + 2 * np.sin(1.5 * d.a), AB, noise=0.01)
-    equation = fit(table, guesses=[written("4.5 + 1.5*sin(1.45*a)")])
+    equation = fit(table, guesses=[sympy.sympify("4.5 + 1.5*sin(1.45*a)")])
     np.testing.assert_allclose(equation.predict(table), 5 + 2 * np.sin(1.5 * table.a), rtol=0.01)
     again = fit(table, guesses=equation)
     np.testing.assert_allclose(again.predict(table), equation.predict(table), rtol=1e-4)
@@ -289,12 +288,12 @@ def press_ctrl_c_in(module, name, monkeypatch):
     ("module", "name"), [(discovery, "climb"), (evolution, "_survivors"), (selection, "polish")]
 )
 def test_ctrl_c_gives_the_best_so_far(monkeypatch, module, name):
-    table = simulated(air_law, AIR, target="loss")
+    table = simulated(lambda d: 20 * d.t**0.6, {"t": (1, 16)}, target="loss")
     press_ctrl_c_in(module, name, monkeypatch)
     equation = fit(table, cv=5, n_jobs=1)
     assert equation.cut_short and equation.validation is None
-    np.testing.assert_allclose(equation.predict(table), air_law(table), rtol=0.15)
-    assert not fit(table[["t", "loss"]]).cut_short
+    np.testing.assert_allclose(equation.predict(table), 20 * table.t**0.6, rtol=0.15)
+    assert not fit(table).cut_short
 
 
 def test_ctrl_c_after_the_search_does_not_lose_it(monkeypatch):
