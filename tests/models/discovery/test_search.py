@@ -46,19 +46,20 @@ def air_law(d):
 
 
 @pytest.mark.parametrize(
-    ("law", "ranges"),
+    ("law", "ranges", "effort"),
     [
         (
             lambda d: 3e5 * d.p**0.67 * np.exp(-4000 / (d["T"] + 273.15)),
             {"p": (1, 9), "T": (5, 95)},
+            "quick",
         ),
-        (lambda d: 7 / (1 / d.a + 3 / d.b**2), AB),
-        (lambda d: 2 * d.a**1.5 + 40 * np.exp(-0.5 * d.b), AB),
+        (lambda d: 7 / (1 / d.a + 3 / d.b**2), AB, "normal"),
+        (lambda d: 2 * d.a**1.5 + 40 * np.exp(-0.5 * d.b), AB, "normal"),
     ],
     ids=["product", "in series", "side by side"],
 )
-def test_a_law_is_recovered_without_the_useless_column(law, ranges):
-    equation = fit(simulated(law, ranges | {"z": (1, 10)}), effort="normal")
+def test_a_law_is_recovered_without_the_useless_column(law, ranges, effort):
+    equation = fit(simulated(law, ranges | {"z": (1, 10)}), effort=effort)
     assert set(equation.inputs) == set(ranges)
     np.testing.assert_allclose(equation.compute(grid(ranges)), law(grid(ranges)), rtol=0.08)
 
