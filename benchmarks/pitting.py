@@ -17,8 +17,8 @@ import symcorr
 from benchmarks.harness import resumable, timed, write_table
 from benchmarks.real_protocol import SEEDS, TABLES, splits
 from symcorr.corrosion.chemistry import in_situ_ph
+from symcorr.datasets import load_simulated_pitting
 from symcorr.models.intervals import site_weights
-from symcorr.table.simulated_pitting import simulate_pitting
 
 SHUFFLES = 30
 NOISE_COLUMNS = 200
@@ -42,7 +42,7 @@ def probabilities(estimator, X, y, folds):
 def shuffled(seed):
     """Held-out AUCs where there is nothing to learn: ours, and with selection done beforehand."""
     random = np.random.default_rng(seed)
-    tests = simulate_pitting()
+    tests = load_simulated_pitting()
     y = random.permutation(tests.pop("pitting") == "yes")
     noise = pd.DataFrame(random.normal(size=(len(y), NOISE_COLUMNS))).add_prefix("noise ")
     X = tests.join(noise)
@@ -65,7 +65,7 @@ def leak():
 @resumable
 def on_new_tests(seed):
     """Models I and II, fitted to 100 simulated tests and scored on 400 more of the same steels."""
-    X = simulate_pitting(500, random_state=seed)
+    X = load_simulated_pitting(500, random_state=seed)
     y = X.pop("pitting") == "yes"
     rows = []
     for name, descriptors in (("I: selected raw inputs", False), ("II: with descriptors", True)):
@@ -121,7 +121,7 @@ def real():
 
 
 def speed():
-    tests = simulate_pitting()
+    tests = load_simulated_pitting()
     start = time.perf_counter()
     model = symcorr.fit_pitting(tests)
     fitting = time.perf_counter() - start

@@ -18,7 +18,7 @@ from sklearn.svm import SVC
 
 from benchmarks.harness import resumable, write_plot, write_table
 from benchmarks.pitting import spread
-from symcorr.table.simulated_pitting import simulate_pitting
+from symcorr.datasets import load_simulated_pitting
 
 SHARES = (40, 50, 60, 70, 80, 90)
 SPLITS = 30
@@ -36,7 +36,7 @@ CLASSIFIERS = {
 
 def setting(name):
     """A classifier behind its scaler, the inputs, and whether each test pitted."""
-    X = simulate_pitting()
+    X = load_simulated_pitting()
     y = X.pop("pitting") == "yes"
     return make_pipeline(MinMaxScaler(), CLASSIFIERS[name]), X.to_numpy(), y.to_numpy()
 
@@ -75,7 +75,7 @@ def figure():
     curves.set(xlabel="Share of false alarms", ylabel="Share of pitting caught")
     curves.legend(frameon=False)
 
-    correlation = simulate_pitting().loc[:, "Vs (m/s)":"t (h)"].corr()
+    correlation = load_simulated_pitting().loc[:, "Vs (m/s)":"t (h)"].corr()
     image = pairs.imshow(correlation, cmap="RdBu", vmin=-1, vmax=1)
     names = [header.split()[0] for header in correlation]
     pairs.set_xticks(range(len(names)), names, rotation=90)

@@ -10,9 +10,9 @@ __version__ = "0.1.0"
 # Names load on first use, so that ``import symcorr`` and ``symcorr --help`` are immediate.
 _HOMES = {
     "read_table": "table.reading",
-    "fit_expression": "models.discovery.search",
+    "fit_expression": "models.discovery.fitting",
     "SymbolicRegressor": "models.discovery.estimator",
-    "fit_law": "models.laws.calibration",
+    "fit_law": "models.laws.fitting",
     "LawRegressor": "models.laws.estimator",
     "published_law": "models.laws.published",
     "Equation": "models.equation",
@@ -25,11 +25,11 @@ _HOMES = {
     "explain": "explanation.methods",
     "Explanation": "explanation.result",
     "plot_explanations": "explanation.side_by_side",
-    "compare": "assessment.comparison",
-    "Comparison": "assessment.comparison",
+    "compare": "assessment.comparison.contest",
+    "Comparison": "assessment.comparison.result",
     "distill": "assessment.distillation",
     "remaining_life": "assessment.life.ranking",
-    "plot_life": "assessment.life_display",
+    "plot_life": "assessment.life.plot",
     "report": "reporting.formats",
 }
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+from numbers import Real
 
 
 class DataError(ValueError):
@@ -27,3 +28,10 @@ def unknown(kind: str, name: object, choices: Collection[object]) -> DataError:
     return DataError(
         f"Unknown {kind} {name!r}.{hint} Choose from: {listing(map(repr, choices), most=30)}."
     )
+
+
+def as_share(name: str, share: object) -> float:
+    """An option's value as a float, refused unless it lies between 0 and 1."""
+    if not (isinstance(share, Real) and 0 <= float(share) <= 1):
+        raise DataError(f"{name} must lie between 0 and 1, such as 0.9 for 90 %; got {share!r}.")
+    return float(share)

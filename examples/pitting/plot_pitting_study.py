@@ -17,7 +17,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
 import symcorr
-from symcorr.table.simulated_pitting import simulate_pitting
 
 tests = symcorr.datasets.load_simulated_pitting()
 X, y = tests.drop(columns="pitting"), tests["pitting"] == "yes"
@@ -65,7 +64,7 @@ ax.set_yticks(range(len(water)), water.columns)
 # %%
 # Model I has only the raw inputs to choose from. A hundred tests are too few to tell two good
 # models apart, so we judge both on 2,000 fresh ones, as only a simulation allows.
-new = simulate_pitting(rows=2000, random_state=1)
+new = symcorr.datasets.load_simulated_pitting(rows=2000, random_state=1)
 for name, descriptors in {"I": False, "II": True}.items():
     model = symcorr.PittingClassifier(descriptors=descriptors).fit(X, y)
     wrong = 1 - model.score(new, new["pitting"] == "yes")

@@ -13,7 +13,7 @@ from symcorr.errors import DataError
 from symcorr.explanation.encoded import EncodedModel
 from symcorr.explanation.predictors import predictor_of
 from symcorr.explanation.row_choice import Table, as_table, sampled
-from symcorr.models.discovery.search import fit_expression
+from symcorr.models.discovery.fitting import fit_expression
 from symcorr.models.distilled import DistilledEquation
 from symcorr.models.equation import Equation
 from symcorr.models.loss import to_scale, usable

@@ -6,11 +6,10 @@ from typing import Annotated
 import typer
 
 import symcorr
-from symcorr.cli.explain import Expect, expectations
 from symcorr.cli.figures import Folder, Format, plot_paths, write_plot
-from symcorr.cli.fit import check_paths, write_results
-from symcorr.cli.options import AsJson, Fitting, Table, Target, given, names
+from symcorr.cli.options import AsJson, Expect, Fitting, Table, Target, expectations, given, names
 from symcorr.cli.output import show, show_json
+from symcorr.cli.results import Reports, check_paths, write_reports, write_results
 
 
 def compare(
@@ -31,10 +30,7 @@ def compare(
     out: Annotated[
         Path | None, typer.Option(metavar="MODEL", help="Save the recommended model.")
     ] = None,
-    report: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="FILE", help="Write a .docx, .html, .tex or .xlsx report."),
-    ] = None,
+    report: Reports = None,
     plots: Folder = None,
     suffix: Format = "png",
     as_json: AsJson = False,
@@ -55,6 +51,6 @@ def compare(
     else:
         show(result.summary())
     write_results(result.best, out, [])
-    write_results(result, None, report or [])
+    write_reports(result, report or [])
     for kind, path in paths.items():
         write_plot(result, kind, path)

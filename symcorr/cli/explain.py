@@ -7,17 +7,12 @@ import typer
 
 import symcorr
 from symcorr.cli.figures import Folder, Format, plot_paths, write_plot
-from symcorr.cli.options import AsJson, ModelFile, Table, given, pairs
+from symcorr.cli.options import AsJson, Expect, ModelFile, Table, expectations, given, open_model
 from symcorr.cli.output import check_table_path, show, show_json, tell, write_table
 from symcorr.errors import DataError
 
 if TYPE_CHECKING:
     import pandas as pd
-
-Expect = Annotated[
-    list[str] | None,
-    typer.Option(metavar="COLUMN=SIGN", help="What you expect of a column: +, - or none."),
-]
 
 _BY_ROW = ("beeswarm", "waterfall")
 _OWN_PLOTS = {"shap": _BY_ROW, "lime": _BY_ROW, "attention": ("attention",)}
@@ -57,7 +52,7 @@ def explain(
         raise DataError("--row and --out are about single rows: use --method shap or lime.")
     if out:
         check_table_path(out, model, table.file)
-    fitted, data = symcorr.load(model), table.read()
+    fitted, data = open_model(model), table.read()
     if row is not None and row not in data.index:
         raise DataError(
             f"The table has no row {row}: its rows are {data.index[0]}–{data.index[-1]}."
@@ -85,12 +80,6 @@ def explain(
     if result.columns:  # A constant has nothing to plot.
         for kind, path in paths.items():
             write_plot(result, kind, path)
-
-
-def expectations(expect: list[str] | None) -> dict[str, str | None]:
-    """``--expect`` as the Python functions take it."""
-    signs = pairs("--expect", expect) or {}
-    return {name: None if sign.casefold() == "none" else sign for name, sign in signs.items()}
 
 
 def _by_row(result: "symcorr.Explanation") -> "pd.DataFrame":

@@ -1,5 +1,6 @@
 """Options that several commands share, and how their text is read."""
 
+import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,6 +21,10 @@ ModelFile = Annotated[
 Target = Annotated[
     str | None,
     typer.Option(metavar="COLUMN", help="The column to predict, if not the obvious one."),
+]
+Expect = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COLUMN=SIGN", help="What you expect of a column: +, - or none."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
@@ -143,12 +148,14 @@ def _connect(address: str) -> Any:
         ) from None
 
 
-def open_model(model: Path) -> Any:
-    """The model that a `ModelFile` argument names."""
+def open_model(model: Path, columns: dict[str, str] | None = None) -> Any:
+    """The model that a `ModelFile` argument names. ``columns`` are for a published law."""
     from symcorr.corrosion.laws import LAWS, law_key
 
     if not model.exists() and law_key(str(model)) in LAWS:
-        return symcorr.published_law(str(model))
+        return symcorr.published_law(str(model), columns=columns)
+    if columns:
+        raise DataError("--column is for a published law. Give the table the model's own headers.")
     return symcorr.load(model)
 
 
@@ -161,8 +168,10 @@ def names(values: list[str] | None, columns: Collection[str]) -> list[str] | Non
     """Column names from an option that may be repeated, or hold several between commas."""
     if not values:
         return None
-    parts = ([value] if value in columns else value.split(",") for value in values)
-    return [name.strip() for part in parts for name in part if name.strip()]
+    # A header's own comma parts nothing.
+    whole = [re.escape(name) for name in sorted(columns, key=len, reverse=True) if "," in name]
+    item = re.compile(rf"\s*({'|'.join([*whole, '[^,]*?'])})\s*(?:,|$)")
+    return [name for value in values for name in item.findall(value) if name]
 
 
 def pairs(flag: str, values: list[str] | None, read: Callable[[str], Any] = str) -> dict | None:
@@ -179,6 +188,12 @@ def pairs(flag: str, values: list[str] | None, read: Callable[[str], Any] = str)
             form = _NUMERIC.get(read, "NAME=VALUE")
             raise DataError(f"{flag} takes {form}, not {text!r}.") from None
     return found or None
+
+
+def expectations(expect: list[str] | None) -> dict[str, str | None]:
+    """``--expect`` as the Python functions take it."""
+    signs = pairs("--expect", expect) or {}
+    return {name: None if sign.casefold() == "none" else sign for name, sign in signs.items()}
 
 
 def limits(text: str) -> tuple[float | None, float | None]:

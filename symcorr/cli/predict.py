@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from symcorr.cli.options import AsJson, ModelFile, Table, open_model
+from symcorr.cli.options import AsJson, ModelFile, Table, open_model, pairs
 from symcorr.cli.output import check_table_path, show_json, tell, write_table
 
 
@@ -16,6 +16,10 @@ def predict(
         Path | None, typer.Option(metavar="FILE", help="Write a .csv or .xlsx file.")
     ] = None,
     level: Annotated[float, typer.Option(help="The probability that the interval holds.")] = 0.9,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SYMBOL=COLUMN", help="The column for a published law's symbol."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Predict each row of a table with a saved model, with an interval."""
@@ -25,7 +29,7 @@ def predict(
 
     if out:
         check_table_path(out, model, table.file)
-    fitted, data = open_model(model), table.read()
+    fitted, data = open_model(model, pairs("--column", column)), table.read()
     for note in notes_of(data):
         tell(note)
     result = with_predictions(fitted, data, level)

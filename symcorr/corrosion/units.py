@@ -41,6 +41,10 @@ _FAMILIES: tuple[dict[str, float], ...] = (
     {"Pa·s": 1, "mPa·s": 1e-3, "cP": 1e-3},
     {"m/s": 1, "cm/s": 0.01, "ft/s": 0.3048},
 )
+#: What a formula adds to a temperature to put it on the absolute scale.
+ABSOLUTE_ZERO = {"°C": 273.15, "°F": 459.67, "K": 0.0}
+#: The same for °C, as formulas write it.
+ICE_POINTS = (273.15, 273.0)
 _OFFSETS = {"K": -273.15, "°F": -32 * 5 / 9}
 
 

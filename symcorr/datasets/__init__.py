@@ -12,8 +12,8 @@ from symcorr.datasets.measured import (
     load_soil_pitting,
 )
 from symcorr.datasets.originals import original_file
+from symcorr.datasets.simulated_pitting import load_simulated_pitting
 from symcorr.datasets.simulated_steel import load_simulated_steel
-from symcorr.table.simulated_pitting import simulate_pitting as load_simulated_pitting
 
 __all__ = [
     "load_atmospheric_steel",

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from symcorr.corrosion.expectations import Expectation, environment_of, expectations
-from symcorr.corrosion.names import words
+from symcorr.corrosion.expectations import Expectation
 from symcorr.errors import DataError, unknown
 from symcorr.table.columns import Column
+from symcorr.table.expected import by_science
 
 AGREES, CONTRADICTS, TOO_WEAK = "agrees", "contradicts", "too weak to say"
 
@@ -23,7 +23,7 @@ def expected_directions(
     """By column, what the science expects of this table, overruled by the user's ``own`` list."""
     if not isinstance(own, Mapping):
         raise DataError(f"expected= must be like {{'pH': '-', 't': '+'}}; got {own!r}.")
-    found = _by_science(target, columns)
+    found = by_science(target, columns)
     for name, direction in own.items():
         if name not in columns:
             raise unknown("column in expected=", name, columns)
@@ -44,20 +44,6 @@ def check(movements: pd.DataFrame, expected: Mapping[str, Expectation]) -> pd.Da
     return pd.DataFrame.from_dict(
         rows, orient="index", columns=["expected", "found", "verdict", "reason"]
     )
-
-
-def _by_science(target: Column, columns: Mapping[str, Column]) -> dict[str, Expectation]:
-    if not target.quantity:
-        return {}
-    known = {name: c.quantity.name for name, c in columns.items() if c.quantity}
-    present = {*known.values(), *("soil_class" for name in columns if "soil" in words(name))}
-    general = expectations(target.quantity, environment_of(target.quantity, present))
-    return {
-        name: general[quantity]
-        for name, quantity in known.items()
-        # A potential written without its minus sign runs the other way.
-        if quantity in general and not (quantity == "pipe_potential" and columns[name].low >= 0)
-    }
 
 
 def _by_user(column: Column, direction: str | int) -> Expectation:

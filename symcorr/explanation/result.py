@@ -11,7 +11,7 @@ import pandas as pd
 from symcorr.errors import DataError, listing, unknown
 from symcorr.explanation import display, plots, sentences
 from symcorr.explanation.agreement import overlap, shares
-from symcorr.models.summary import number
+from symcorr.models.summary import number, percent
 from symcorr.table.columns import Column
 
 if TYPE_CHECKING:
@@ -145,14 +145,14 @@ class Explanation:
             "input": table.index,
             "importance": table["importance"].map(number),
             "± seed": table["spread"].map(lambda value: number(value, 1)),
-            "share": table["share"].map(sentences.percent),
+            "share": table["share"].map(percent),
             "as it rises": table["direction"].map(sentences.DIRECTIONS),
             "physics": table["physics"],
         }
         if not self.spread.any():
             del cells["± seed"]
         if self.attention is not None:
-            cells["attention (not importance)"] = self.attention.mean().map(sentences.percent)
+            cells["attention (not importance)"] = self.attention.mean().map(percent)
         return pd.DataFrame(cells, table.index).reset_index(drop=True)
 
     def plot(self, kind: str | None = None, ax: Axes | None = None, **options: Any) -> Any:

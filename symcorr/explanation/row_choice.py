@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy.stats import qmc
 
-from symcorr.errors import DataError
+from symcorr.errors import DataError, listing
 from symcorr.files import PathLike
 from symcorr.models.model import Model
+from symcorr.table.frames import rows
+from symcorr.table.origin import source_of
 from symcorr.table.reading import as_frame
 
 Table: TypeAlias = pd.DataFrame | pd.Series | np.ndarray | PathLike
@@ -22,13 +24,13 @@ def chosen(
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """The rows, the background, and a note if the model's own ranges had to stand in."""
     if data is None:
-        rows, notes = _spanning(model), [f"With no table, the rows are {_SPANNING}."]
+        table, notes = _spanning(model), [f"With no table, the rows are {_SPANNING}."]
     else:
-        rows, notes = as_table(data, model), []
-    others = rows if background is None else as_table(background, model)
+        table, notes = _as_fitted(as_table(data, model), model)
+    others = table if background is None else as_table(background, model)
     if len(others) == 1 and background is None:
-        return rows, _spanning(model), [f"The row is compared with {_SPANNING}."]
-    return rows, others, notes
+        return table, _spanning(model), [f"The row is compared with {_SPANNING}."]
+    return table, others, notes
 
 
 def as_table(data: Table, model: Any) -> pd.DataFrame:
@@ -51,6 +53,18 @@ def sampled(table: pd.DataFrame, most: int | None, seed: int) -> pd.DataFrame:
     if most is None or len(table) <= most:
         return table
     return table.iloc[np.sort(np.random.default_rng(seed).choice(len(table), most, replace=False))]
+
+
+def _as_fitted(table: pd.DataFrame, model: Any) -> tuple[pd.DataFrame, list[str]]:
+    """The table that a model was fitted to loses the rows with gaps here too. No other does."""
+    if not isinstance(model, Model) or model.record is None:
+        return table, []
+    gaps = table.loc[:, table.columns.isin(model.inputs)].isna()
+    holed = gaps.any(axis="columns").to_numpy()
+    if not holed.any() or source_of(table).sha256 != model.record.sha256:
+        return table, []
+    columns = listing(map(repr, gaps.columns[gaps.any()]))
+    return table[~holed], [f"As in the fit, gaps in {columns} cost {rows(table.index[holed])}."]
 
 
 def _spanning(model: Any) -> pd.DataFrame:

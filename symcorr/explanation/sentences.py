@@ -11,7 +11,7 @@ import pandas as pd
 from symcorr.errors import listing
 from symcorr.explanation.agreement import shares
 from symcorr.explanation.physics import AGREES, CONTRADICTS, TOO_WEAK
-from symcorr.models.summary import number
+from symcorr.models.summary import number, percent
 
 if TYPE_CHECKING:
     from symcorr.explanation.result import Explanation
@@ -22,11 +22,6 @@ _MINOR = 0.03  # the share of importance below which an input goes unmentioned
 _EVEN = 1.25  # the ratio within which attention weights are all alike
 _POOR_FIT = 0.5
 _POOR_AGREEMENT = 0.7
-
-
-def percent(share: float) -> str:
-    """A share as a whole percentage."""
-    return f"{100 * share:.0f} %"
 
 
 def signed(value: float) -> str:

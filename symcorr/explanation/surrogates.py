@@ -9,6 +9,7 @@ import numpy as np
 
 from symcorr.explanation.encoded import EncodedModel
 from symcorr.explanation.findings import Findings
+from symcorr.models.summary import percent
 
 # The size of the moves, over the local scatter of the data. Trees are flat between their splits,
 # so their slopes show only over a wider span.
@@ -39,7 +40,7 @@ def local_surrogates(encoded: EncodedModel, samples: int | None, seed: int) -> F
         importance=np.abs(parts).mean(axis=0),
         spread=np.sqrt(variance.mean(axis=0)),
         measure="mean size of the LIME contribution",
-        note=f"LIME's slopes span about {100 * width:.0f} % of the data's scatter around each row.",
+        note=f"LIME's slopes span about {percent(width)} of the data's scatter around each row.",
         contributions=parts,
         baseline=float(reference),
         slopes=slopes,

@@ -245,3 +245,13 @@ def evaluate(formula: Node, columns: Any) -> np.ndarray:
 
 def _values(leaf: Constant | Lookup) -> tuple[float, ...]:
     return leaf.values if isinstance(leaf, Lookup) else (leaf.value,)
+
+
+def with_numbers(formula: Node, values: Mapping[str, float]) -> Node:
+    """The formula with the constants named turned into plain numbers, which are never fitted."""
+
+    def settle(leaf: Node) -> Node:
+        named = isinstance(leaf, Constant) and leaf.name
+        return Number(float(values[named])) if named and named in values else leaf
+
+    return map_leaves(formula, settle)

@@ -5,8 +5,9 @@ from typing import Any
 
 import pandas as pd
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
+from symcorr.models.loss import check_loss
 from symcorr.table.columns import Column, conform, describe
 from symcorr.table.frames import as_labels
 
@@ -25,7 +26,22 @@ class TableEstimator(BaseEstimator):
             if isinstance(values.dtype, pd.CategoricalDtype):
                 levels = as_labels(values.cat.categories.to_series()).dropna().unique()
                 self.columns_[column.name] = replace(column, levels=tuple(levels))
+            elif column.levels and pd.api.types.is_float_dtype(values):
+                # Floats stay numbers, even in a fold where all of them happen to be whole.
+                self.columns_[column.name] = replace(column, levels=()).over(values)
         return conform(frame, self.columns_)
+
+    def _training_rows(self, X: Any, y: Any, groups: Any) -> tuple[pd.DataFrame, pd.Series]:
+        """A regressor's rows, checked against each other and against its ``loss``."""
+        # y goes first: without X, validate_data forgets the feature names.
+        values = validate_data(self, y=y, y_numeric=True).astype(float)
+        table = self._learn_columns(X)
+        check_consistent_length(table, values, groups)
+        name = getattr(y, "name", None)
+        name = name if isinstance(name, str) and name not in table else None
+        target = pd.Series(values, table.index, name=name)
+        check_loss(self.loss, target)
+        return table, target
 
     def _read(self, X: Any) -> pd.DataFrame:
         """New rows as a checked frame with the training columns."""

@@ -8,13 +8,12 @@ import pandas as pd
 from sklearn.model_selection import StratifiedGroupKFold
 
 from symcorr.errors import DataError
-from symcorr.table.problem import Problem
+from symcorr.table.labels import names_specimen
+from symcorr.table.problem import FEWEST_ROWS, Problem
 
 Scheme = Literal["sites", "rows", "latest"]
 #: The positions of a fold's training rows, and of its test rows.
 Fold = tuple[np.ndarray, np.ndarray]
-
-MIN_ROWS = 6
 
 
 @dataclass(frozen=True)
@@ -38,9 +37,9 @@ class Split:
 
 def split_of(problem: Problem, cv: int, random_state: int, *, classes: bool = False) -> Split:
     """The folds for a table. They depend on nothing else, so all models share them."""
-    if len(problem.y) < MIN_ROWS:
+    if len(problem.y) < FEWEST_ROWS:
         raise DataError(
-            f"{len(problem.y)} rows are too few to hold any out: validation needs {MIN_ROWS}. "
+            f"{len(problem.y)} rows are too few to hold any out: validation needs {FEWEST_ROWS}. "
             "Add rows, or pass cv=None for a fit with no stated error."
         )
     if problem.series_time and not classes:
@@ -56,7 +55,9 @@ def split_of(problem: Problem, cv: int, random_state: int, *, classes: bool = Fa
         folds = [fold for fold in splitter.split(units, problem.y, units) if len(fold[1])]
     else:
         folds = numbered_folds(np.random.default_rng(random_state).permutation(count)[units] % cv)
-    return Split("rows" if problem.replicates or count == len(units) else "sites", folds, units)
+    named = problem.site_name is not None and not names_specimen(problem.site_name)
+    by_site = not problem.replicates and (count < len(units) or (named and problem.sites.any()))
+    return Split("sites" if by_site else "rows", folds, units)
 
 
 def numbered_folds(number: np.ndarray) -> list[Fold]:

@@ -41,7 +41,7 @@ class _Linear(_FormulaRegressor):
     """Least squares with sites weighing equally. In logs, ``time`` enters as a power."""
 
     def fit(self, X: pd.DataFrame, y: pd.Series, groups: np.ndarray) -> Self:
-        logged = self.loss == "log" or (self.loss == "auto" and may_log(y))
+        logged = self.loss == "log" or (self.loss == "auto" and may_log(X, y))
         self.loss_ = "log" if logged else "squared"
         rows = usable(y, self.loss_)
         time = self.time if logged else None

@@ -26,10 +26,15 @@ def check_loss(loss: str, y: ArrayLike) -> None:
         )
 
 
-def may_log(y: ArrayLike) -> bool:
-    """Whether ``"auto"`` may choose logs: no negative value, and few zeros."""
+def may_log(X: pd.DataFrame, y: ArrayLike) -> bool:
+    """Whether ``"auto"`` may choose logs: no negative value, and few zeros.
+
+    Logs leave the zeros out, so they must not be all the rows of a level of a category.
+    """
     values = np.asarray(y, dtype=float)
-    return bool(values.min() >= 0 and np.mean(values == 0) <= _FEW_ZEROS)
+    levels = X.select_dtypes(exclude="number")
+    lost = (levels[values != 0].nunique() < levels.nunique()).any()
+    return bool(values.min() >= 0 and np.mean(values == 0) <= _FEW_ZEROS and not lost)
 
 
 def usable(y: ArrayLike, loss: str) -> np.ndarray:
@@ -56,14 +61,14 @@ def on_scale(score: str, loss: str) -> str:
     return f"{score} of logs" if loss == "log" else score
 
 
-def choose_loss(loss: str, X: pd.DataFrame | np.ndarray, y: ArrayLike) -> str:
+def choose_loss(loss: str, X: pd.DataFrame, y: ArrayLike) -> str:
     """Check a loss, and settle ``"auto"`` for a model that has no likelihood of its own."""
     check_loss(loss, y)
     if loss != "auto":
         return loss
     positive = usable(y, "log")
-    numbers = pd.DataFrame(X).select_dtypes("number").to_numpy(dtype=float)[positive]
-    logged = may_log(y) and _likelier_in_logs(numbers, np.asarray(y, dtype=float)[positive])
+    numbers = X.select_dtypes("number").to_numpy(dtype=float)[positive]
+    logged = may_log(X, y) and _likelier_in_logs(numbers, np.asarray(y, dtype=float)[positive])
     return "log" if logged else "squared"
 
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from symcorr.errors import DataError, ExtrapolationWarning, listing, unknown
 from symcorr.files import PathLike
@@ -129,7 +130,7 @@ class Model(ABC):
 
     def facts(self) -> dict[str, list[str]]:
         """The statements of the summary, under their labels."""
-        return summary.facts(self)
+        return summary.facts(self, {})
 
     def features(self, data: pd.DataFrame) -> pd.DataFrame:
         """The columns that the model reads, found by name and checked, and its descriptors."""
@@ -246,9 +247,13 @@ class Regression(Model):
     def verdict(self) -> str:
         return summary.verdict(self)
 
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """How many nodes or weights the model has."""
+
     def facts(self) -> dict[str, list[str]]:
-        facts = super().facts()
-        return {"Valid for": facts.pop("Valid for"), "Held out": summary.held_out(self), **facts}
+        return summary.facts(self, {"Held out": summary.held_out(self)})
 
     def predict_interval(self, data: pd.DataFrame, level: float = 0.9) -> pd.DataFrame:
         """Limits, ``lower`` and ``upper``, that hold a new measurement with this probability.
@@ -257,13 +262,13 @@ class Regression(Model):
         negative limit.
         """
         margins = self.margins(level)
-        lower, upper = self._shifted(self._checked(data), np.array(margins)[:, None])
+        lower, upper = self.shifted(self._checked(data), np.array(margins)[:, None])
         return pd.DataFrame({"lower": lower, "upper": upper}, index=data.index)
 
     def predict_upper(self, data: pd.DataFrame, level: float = 0.95) -> np.ndarray:
         """A one-sided bound that a new measurement stays below with this probability."""
         margin = self.upper_margin(level)
-        return self._shifted(self._checked(data), margin)
+        return self.shifted(self._checked(data), margin)
 
     def margins(self, level: float = 0.9) -> tuple[float, float]:
         """What `predict_interval` adds to a prediction; to its log if ``loss`` is ``"log"``."""
@@ -288,10 +293,11 @@ class Regression(Model):
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"loss": self.loss, "outliers": list(self.outliers)}
 
-    def _shifted(self, values: np.ndarray, margin: float | np.ndarray) -> np.ndarray:
+    def shifted(self, values: ArrayLike, margin: ArrayLike) -> np.ndarray:
+        """Predictions moved by a margin from `margins` or `upper_margin`."""
         if self.loss == "log" or self.never_negative:
             values = np.maximum(values, 0)
-        limits = from_scale(to_scale(values, self.loss) + margin, self.loss)
+        limits = from_scale(np.add(to_scale(values, self.loss), margin), self.loss)
         return np.maximum(limits, 0) if self.never_negative else limits
 
     def _validated(self) -> RegressionValidation:

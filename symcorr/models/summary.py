@@ -38,13 +38,23 @@ def estimate(value: float, stderr: float) -> str:
     return f"{number(round(value, places) or to_figures(value, 1), 8)} ± {number(stderr, 2)}"
 
 
+def percent(share: float) -> str:
+    """A share as a whole percentage."""
+    return f"{100 * share:.0f} %"
+
+
+def figures_between(low: float, high: float) -> int:
+    """Enough figures to tell two limits apart."""
+    return next((n for n in range(3, 12) if high - low >= 10 ** (2 - n) * abs(high)), 3)
+
+
 def span(low: float, high: float) -> str:
     """A range, with enough figures to tell its ends apart."""
     if math.isinf(low):
         return "any value" if math.isinf(high) else f"up to {number(high)}"
     if math.isinf(high):
         return f"from {number(low)}"
-    figures = next((n for n in range(3, 12) if high - low >= 10 ** (2 - n) * abs(high)), 3)
+    figures = figures_between(low, high)
     return f"{number(low, figures)}{' to ' if low < 0 else '–'}{number(high, figures)}"
 
 
@@ -101,8 +111,8 @@ def held_out(model: Regression) -> list[str]:
         lines.append(f"With only {_evidence(scores)} held out, this error is itself uncertain.")
     if scores.rows >= _FEW and scores.coverage is not None and scores.exceeded is not None:
         lines.append(
-            f"The 90 % interval held {100 * scores.coverage:.0f} % of values; "
-            f"{100 * scores.exceeded:.0f} % were above its upper bound."
+            f"The 90 % interval held {percent(scores.coverage)} of values; "
+            f"{percent(scores.exceeded)} were above its upper bound."
         )
     if scores.beats_mean and scores.mean_factor >= 1.005:
         lines.append(
@@ -122,13 +132,14 @@ def _counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def facts(model: Model) -> dict[str, list[str]]:
-    """The statements that any model has, under their labels."""
+def facts(model: Model, scores: dict[str, list[str]]) -> dict[str, list[str]]:
+    """The statements that any model has, around those on its own scores, under their labels."""
     ranges = [_range(model.offered[name], *ends) for name, ends in model.ranges.items()]
     ranges += [f"{c.name} {listing(c.levels, most=6)}" for c in model.columns.values() if c.levels]
     size = [f"{model.record.rows:,} rows."] if model.record else []
     return {
         "Valid for": ["; ".join(ranges)] if ranges else [],
+        **scores,
         "Recurs": _recurrence(model),
         "Data": [" ".join([*size, *model.notes])],
     }

@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from symcorr.assessment.comparison import Comparison
+from symcorr.assessment.comparison.result import Comparison
 from symcorr.assessment.life.display import overview
 from symcorr.assessment.life.ranking import as_ranking
 from symcorr.corrosion.units import split_header

@@ -12,7 +12,7 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
-from symcorr.errors import DataError
+from symcorr.errors import DataError, as_share
 
 #: Takes positions, one a row, and gives their costs in order. It may work on them in parallel.
 Costs = Callable[[np.ndarray], Iterable[float]]
@@ -50,8 +50,7 @@ class Flock:
             if not isinstance(count, Integral) or count < least:
                 raise DataError(f"{name} must be a whole number from {least} up, got {count!r}.")
         for name in ("discoverers", "sentinels", "safety"):
-            if not 0 <= (share := getattr(self, name)) <= 1:
-                raise DataError(f"{name} must lie between 0 and 1, got {share!r}.")
+            as_share(name, getattr(self, name))
 
 
 @dataclass(frozen=True)

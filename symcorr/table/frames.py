@@ -69,6 +69,11 @@ def spelling_key(label: str) -> str:
     return label.casefold() if len(label) > 1 else label
 
 
+def answer_key(label: str) -> str:
+    """What the spellings of one answer share: ``Y``, ``yes`` and ``YES`` are the same."""
+    return {"y": "yes", "n": "no"}.get(label.casefold(), label.casefold())
+
+
 def as_label(value: object) -> str:
     """One cell as text."""
     if isinstance(value, float | np.floating) and value.is_integer():

@@ -42,6 +42,11 @@ def names_place(header: str) -> bool:
     return names_site(header) and bool(re.search("(?i)site|station|rack|cml|tml", header))
 
 
+def names_point(header: str) -> bool:
+    """Whether a site's header is that of one spot on a wall, which is measured again and again."""
+    return names_site(header) and bool(re.search("(?i)cml|tml|point", header))
+
+
 def names_specimen(header: str) -> bool:
     """Whether a site's header is that of a specimen, of which one place may have many."""
     return bool(re.search(_SPECIMEN, header, re.IGNORECASE))

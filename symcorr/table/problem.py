@@ -11,13 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 from symcorr.errors import DataError
 from symcorr.files import PathLike
 from symcorr.table.columns import Column, conform
-from symcorr.table.derived import with_derived_columns
-from symcorr.table.frames import require_distinct
+from symcorr.table.dates import with_exposure_time
+from symcorr.table.frames import header_text, require_distinct
 from symcorr.table.labels import names_site
 from symcorr.table.origin import Source, notes_of, source_of
 from symcorr.table.reading import as_frame
 from symcorr.table.selection import Selection
 from symcorr.table.sites import Sites, find_sites, given_sites
+from symcorr.table.walls import with_wall_loss
 
 FEWEST_ROWS = 6
 
@@ -124,7 +125,7 @@ def understand(
     if frame.empty:
         raise DataError("The table has no rows. Check the file, or the filter that made it.")
     require_distinct(frame.columns)
-    frame, derived = with_derived_columns(frame)
+    frame, derived = with_implied_columns(frame, target)
     chosen = Selection(frame, target)
     named = chosen.names(() if inputs is None else inputs) + chosen.names(keep)
     by_column = pd.api.types.is_scalar(groups) and groups not in (None, "auto")
@@ -133,6 +134,15 @@ def understand(
     chosen.drop_gaps(fewest_rows)
     chosen.drop_constants()
     return _problem(chosen, groups, notes + derived, source)
+
+
+def with_implied_columns(
+    frame: pd.DataFrame, target: Hashable | None
+) -> tuple[pd.DataFrame, list[str]]:
+    """The frame with the exposure time and the target that it implies, and a note on each."""
+    frame, timed = with_exposure_time(frame)
+    frame, lost = (frame, []) if header_text(target) in frame else with_wall_loss(frame)
+    return frame, timed + lost
 
 
 def _problem(chosen: Selection, groups: Any, notes: list[str], source: Source) -> Problem:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from symcorr.errors import DataError, listing, unknown
 from symcorr.files import PathLike
-from symcorr.table.derived import with_derived_columns
+from symcorr.table.dates import with_exposure_time
 from symcorr.table.frames import with_text_headers
 from symcorr.table.origin import Source, record
 from symcorr.table.parsing import limits
@@ -112,7 +112,7 @@ def _parse(raw: bytes, options: _Options) -> tuple[pd.DataFrame, list[str]]:
     cells, repairs = replaced(found.cells, options.replace or {})
     cells, dittos = filled_down(cells)
     frame, readings = interpret(cells, options.decimal, sheet.separator == ",")
-    frame, derived = with_derived_columns(frame)
+    frame, derived = with_exposure_time(frame)
     chosen = [f"Read the sheet {name!r}.{_others(list(sheets), name)}"] if len(sheets) > 1 else []
     return frame, [*chosen, *sheet.notes, *found.notes, *repairs, *dittos, *readings, *derived]
 

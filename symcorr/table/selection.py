@@ -11,7 +11,7 @@ import pandas as pd
 from symcorr.errors import DataError, listing
 from symcorr.table import roles
 from symcorr.table.columns import Column, describe, find_header, levels_of
-from symcorr.table.frames import as_labels, fillers, require_numbers, rows
+from symcorr.table.frames import answer_key, as_labels, fillers, require_numbers, rows
 
 
 class Selection:
@@ -62,7 +62,7 @@ class Selection:
         values = self.frame[target.name]
         if target.holds("pitting") and values.nunique() <= 2:
             target = replace(target, levels=levels_of(values), low=np.nan, high=np.nan)
-        if len({level.casefold() for level in target.levels}) > 2:
+        if len(set(map(answer_key, target.levels))) > 2:
             if values.dtype.kind in "iuf":
                 self.columns[target.name] = replace(target, levels=()).over(values)
                 return self.columns[target.name]

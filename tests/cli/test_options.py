@@ -12,3 +12,8 @@ def test_text_and_json_may_hold_an_equals_sign():
     assert pairs("--column", ["E=E (ref=SCE)"]) == {"E": "E (ref=SCE)"}
     option = 'loss="f(a, b) = abs(a - b)"'
     assert pairs("--pysr-option", [option], json.loads) == {"loss": "f(a, b) = abs(a - b)"}
+
+
+def test_a_comma_inside_a_header_parts_nothing():
+    columns = ["t", "Salt fall, wet candle", "RH"]
+    assert names(["t, Salt fall, wet candle,RH", "x"], columns) == [*columns, "x"]

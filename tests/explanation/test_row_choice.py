@@ -24,3 +24,14 @@ def test_points_without_a_table_are_centred_on_the_typical_values(digs):
     points = explain(model, method="effects").data
     assert (points["cc"] < digs["cc"].median()).mean() == 0.5
     assert np.ptp(points["t"]) == pytest.approx(np.ptp(digs["t"]), rel=0.02)
+
+
+def test_the_fitted_table_loses_the_rows_that_the_fit_lost_and_no_other_does():
+    table = symcorr.datasets.load_simulated_steel()
+    table["t (y)"] = table["t (y)"].mask(table.index == 3)
+    law = symcorr.fit_law(table, "power", cv=None)
+    why = symcorr.explain(law, table, "effects")
+    assert why.data.index.equals(table.index.drop(3))
+    assert "As in the fit, gaps in 't (y)' cost row 3 (by index)." in why.notes
+    with pytest.raises(symcorr.DataError, match="empty in row 3"):
+        symcorr.explain(law, table.head(20), "effects")

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.exceptions import NotFittedError
 
+import symcorr
 from symcorr import DataError
 from symcorr.models.estimator import TableEstimator
 
@@ -36,3 +37,9 @@ def test_a_level_may_be_new_only_if_the_training_rows_type_declared_it():
 def test_predicting_comes_after_fitting():
     with pytest.raises(NotFittedError, match="not fitted yet"):
         Echo().predict(np.eye(2))
+
+
+def test_numbers_stay_numbers_in_a_fold_where_all_are_whole():
+    table = pd.DataFrame({"coating": [0, 1] * 14 + [1, 0.5], "t": range(1, 31)})
+    model = symcorr.fit_forest(table.assign(loss=table["t"] ** 0.5), cv=2, n_jobs=1)
+    assert not model.columns["coating"].levels

@@ -68,3 +68,9 @@ def test_one_time_at_three_sites_is_no_replicate():
     table = pd.DataFrame({"site": np.repeat(list("abc"), 6), "t": [1, 2, 4, 8, 12, 16] * 3})
     split = split_of(understand(table.assign(loss=np.arange(1, 19))), 5, 0)
     assert (split.scheme, len(set(split.units))) == ("rows", 18)
+
+
+@pytest.mark.parametrize(("header", "scheme"), [("site", "sites"), ("coupon", "rows")])
+def test_one_row_a_site_is_still_judged_at_new_sites(header, scheme):
+    table = pd.DataFrame({header: list("abcdefgh"), "T": range(8), "rate": range(1, 9)})
+    assert split_of(understand(table), 4, 0).scheme == scheme

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from symcorr import DataError
-from symcorr.models.loss import choose_loss
+from symcorr.models.loss import choose_loss, may_log
 
 
 @pytest.fixture
@@ -40,3 +40,9 @@ def test_log_loss_names_the_rows_that_it_cannot_take():
     y = pd.Series([1.0, 0.0, 2.0, -1.0], index=[10, 11, 12, 13], name="rate")
     with pytest.raises(DataError, match=r"'rate' is zero or negative in rows 11, 13.*'squared'"):
         choose_loss("log", np.ones((4, 1)), y)
+
+
+@pytest.mark.parametrize(("spared", "logged"), [([0, 1], False), ([0, 2], True)])
+def test_logs_may_not_leave_out_a_whole_level(spared, logged):
+    X = pd.DataFrame({"coating": list("aabbbbbbbbbb"), "t": range(12)})
+    assert may_log(X, [0 if row in spared else 1 + row for row in range(12)]) is logged

@@ -5,17 +5,16 @@ from functools import partial
 
 from symcorr.corrosion.laws import LAWS
 from symcorr.errors import DataError, unknown
-from symcorr.models.discovery.search import fit_expression
-from symcorr.models.equation import Equation
+from symcorr.models.discovery.fitting import fit_expression
 from symcorr.models.forest.boosting import fit_boosting
-from symcorr.models.forest.model import ForestModel, fit_forest
-from symcorr.models.laws.calibration import fit_law
+from symcorr.models.forest.model import fit_forest
+from symcorr.models.laws.fitting import fit_law
 from symcorr.models.laws.matching import matching_laws
 from symcorr.models.linear import fit_linear, fit_mean
 from symcorr.models.model import Regression
-from symcorr.models.network import NetworkModel, fit_network
+from symcorr.models.network import fit_network
 from symcorr.models.options import Options
-from symcorr.search.symbolic.discovery import EFFORTS
+from symcorr.search.symbolic.stages import EFFORTS
 from symcorr.table.problem import Problem
 
 KINDS = ("mean", "log-linear", "laws", "formula", "forest", "boosting", "network")
@@ -49,13 +48,3 @@ def contenders(
         raise DataError("No catalogue law suits these columns. See them with: symcorr laws.")
     chosen = {"mean", *kinds, *(suiting if "laws" in kinds else ())}
     return {name: call for name, call in calls.items() if name in chosen}
-
-
-def size_of(model: Regression) -> int:
-    """The nodes of a formula or of all the trees, or the weights of the networks."""
-    if isinstance(model, ForestModel):
-        return sum(len(tree.value) for tree in model.forest.trees)
-    if isinstance(model, NetworkModel):
-        return model.ensemble.size * model.ensemble.recipe.members
-    assert isinstance(model, Equation)
-    return model.size

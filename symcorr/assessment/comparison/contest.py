@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from symcorr.assessment.comparison import ranking, sentences
-from symcorr.assessment.comparison.contenders import KINDS, contenders, size_of
+from symcorr.assessment.comparison.contenders import KINDS, contenders
 from symcorr.assessment.comparison.result import Comparison
 from symcorr.errors import DataError, ExtrapolationWarning
 from symcorr.explanation import physics
@@ -149,7 +149,7 @@ def _table(entries: dict[str, _Entry], loss: str) -> pd.DataFrame:
     table = table.reindex([*table.index, *(name for name in entries if name not in models)])
     table = table.fillna({"standing": ranking.FAILED}).rename_axis("model")
     return table.assign(
-        size=pd.Series({name: size_of(model) for name, model in models.items()}, dtype="Int64"),
+        size=pd.Series({name: model.size for name, model in models.items()}, dtype="Int64"),
         seconds=pd.Series({name: entries[name].seconds for name in models}),
         physics=[sentences.physics(entries[name].explanation) for name in table.index],
         note=[entries[name].note for name in table.index],

@@ -1,7 +1,6 @@
 """What the columns of a table of assets hold, where a misreading would give a wrong life."""
 
 from dataclasses import replace
-from math import isnan
 
 import pandas as pd
 
@@ -16,7 +15,6 @@ OF_A_LIMIT = frozenset({"allowable", "allowed", "limit", "permissible", "permitt
 
 _OF_DAMAGE = {"allowance", "depth", "loss", "penetration"}
 _OF_A_THICKNESS = {"thickness", "thk", "wall", "wt"}
-_AS_FOUND = {"actual", "current", "measured", "remaining", "ut"}
 _AT_LEAST = {"mawt", "min", "minimum", "required", "retirement", "tmin"}
 
 
@@ -33,8 +31,8 @@ def columns_of_assets(
             return QUANTITIES["wall_thickness"]
         if column.name == time and column.holds("wall_thickness"):
             return QUANTITIES["exposure_time"]
-        if _is_thickness_as_found(column):
-            return QUANTITIES["remaining_thickness"]
+        if column.holds("remaining_thickness"):
+            return column.quantity
         return model.columns.get(column.name, column).quantity or column.quantity
 
     return {name: replace(each, quantity=quantity(each)) for name, each in describe(table).items()}
@@ -64,11 +62,3 @@ def must_remain(limit: Column) -> bool:
         f"Is {limit.name!r} the depth that may be lost, or the thickness that must remain? Say so "
         "in its header, as in 'allowable depth (mm)' or 'required thickness (mm)'."
     )
-
-
-def _is_thickness_as_found(column: Column) -> bool:
-    said = set(words(column.name))
-    if isnan(column.high) or said & (_OF_DAMAGE | OF_A_LIMIT | {"required"}):
-        return False
-    unclaimed = column.quantity is None or column.holds("wall_thickness")
-    return bool(unclaimed and said & _OF_A_THICKNESS and said & _AS_FOUND)

@@ -24,7 +24,8 @@ def drivers(assets: Assets) -> list[str]:
             return f"measured {number(assets.scale[row], 2)} × law"
         name, values, usual = inputs[place]
         if isinstance(usual, str):
-            return f"{name} {values[row]}"
+            named = values[row].casefold().startswith(name.casefold())
+            return values[row] if named else f"{name} {values[row]}"
         return f"{'high' if values[row] > usual else 'low'} {name} ({number(values[row])})"
 
     order = np.argsort(-factors, axis=0, kind="stable")[:_MOST].T

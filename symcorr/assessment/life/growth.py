@@ -14,7 +14,6 @@ from symcorr.corrosion.quantities import QUANTITIES
 from symcorr.corrosion.units import canonical, conversion, units_of
 from symcorr.errors import DataError, listing, unknown
 from symcorr.models.forest.model import ForestModel
-from symcorr.models.loss import from_scale, to_scale
 from symcorr.models.model import Model, Regression
 from symcorr.table.columns import Column
 
@@ -150,8 +149,7 @@ class Growth:
 
     def _with_bound(self, features: pd.DataFrame, ages: np.ndarray) -> np.ndarray:
         values = np.maximum(self.values(features, ages), 0)
-        loss = self.model.loss
-        return np.array([values, from_scale(to_scale(values, loss) + self.margin, loss)])
+        return np.array([values, self.model.shifted(values, self.margin)])
 
     def _rate_unit(self) -> tuple[str | None, str]:
         if self.target.unit is None:

@@ -13,6 +13,7 @@ from symcorr.assessment.life.growth import Growth, time_column
 from symcorr.assessment.life.lengths import walls_in
 from symcorr.assessment.life.limits import Limit, limits_of
 from symcorr.assessment.life.measurements import measurements
+from symcorr.assessment.life.readings import latest_readings
 from symcorr.errors import DataError
 from symcorr.files import PathLike
 from symcorr.models.model import Model
@@ -49,7 +50,8 @@ def remaining_life(
     model
         A validated model of a pit depth, a loss or a corrosion rate.
     data
-        One row for each asset, with the model's inputs and its present age.
+        One row for each asset, with the model's inputs and its present age. Of several readings
+        at one inspection point (a CML or TML), the latest counts.
     limit
         A number in the unit of damage; text with a unit (``"6 mm"``); a share of the wall
         (``"80%"``, or ``0.8`` with ``wall``); the name of a column whose header says that it is
@@ -82,6 +84,7 @@ def remaining_life(
     columns = columns_of_assets(table, model, time, wall)
     growth = Growth.of(model, time_column(model, columns, time), rate, unit)
     cap = _checked_cap(growth, cap)
+    table, earlier = latest_readings(growth, table, columns)
     # A column of limits may be named like a depth, and is no measurement.
     others = [c for c in columns.values() if not (isinstance(limit, str) and c.name == limit)]
     assets = Assets.of(growth, table, measurements(growth, table, others, walls_in(columns, wall)))
@@ -107,7 +110,7 @@ def remaining_life(
         "unit": growth.unit,
         "horizon": growth.horizon,
         "cap": cap,
-        "notes": list(dict.fromkeys([*notes, *assets.notes(), *read])),
+        "notes": list(dict.fromkeys([*notes, *earlier, *assets.notes(), *read])),
         "verdict": model.verdict,
     }
     return _by_urgency(ranking)

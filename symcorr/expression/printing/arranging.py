@@ -42,11 +42,6 @@ def factors(node: Node) -> list[Node]:
     return sorted(found, key=_place) or [Number(1.0)]
 
 
-def is_numeral(node: Node) -> bool:
-    """Whether the node is written as a number."""
-    return isinstance(node, Scalar)
-
-
 def _terms(node: Node) -> list[tuple[bool, Node]]:
     match node:
         case Call("add", (left, right)):

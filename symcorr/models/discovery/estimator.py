@@ -8,22 +8,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
-from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
 from symcorr.errors import DataError, unknown
 from symcorr.expression.tree import Node, columns_of, evaluate
 from symcorr.models.discovery.guesses import over_columns, read_guesses, with_levels
 from symcorr.models.discovery.knowledge import Names, Wishes, proved
-from symcorr.models.discovery.sampling import after_start, has_level_of_zeros, thinned
+from symcorr.models.discovery.sampling import after_start, thinned
 from symcorr.models.estimator import TableEstimator
 from symcorr.models.laws.matching import matching_laws
-from symcorr.models.loss import check_loss, may_log, usable
+from symcorr.models.loss import may_log, usable
 from symcorr.progress import Progress
 from symcorr.search.interrupts import despite_interrupt
 from symcorr.search.pysr.engine import Engine
 from symcorr.search.pysr.process import stop_worker
 from symcorr.search.sample import Sample, kernel
-from symcorr.search.symbolic import discovery
+from symcorr.search.symbolic import stages
 from symcorr.search.symbolic.physics import Physics
 from symcorr.search.symbolic.pool import Pool
 from symcorr.search.symbolic.seeds import loosened, scaled
@@ -109,8 +108,8 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
         """Refuse an engine, or options for it, that cannot be used."""
         if self.engine not in ("gp", "pysr"):
             raise unknown("engine", self.engine, ("gp", "pysr"))
-        if self.effort not in discovery.EFFORTS:
-            raise unknown("effort", self.effort, discovery.EFFORTS)
+        if self.effort not in stages.EFFORTS:
+            raise unknown("effort", self.effort, stages.EFFORTS)
         if self.engine == "pysr":
             self._pysr().check()
         elif self.pysr_options:
@@ -125,6 +124,8 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
         """Search. ``groups`` gives each row's site. Ctrl-C keeps the best formula so far."""
         self.prepare()
         table, target = self._training_rows(X, y, groups)
+        if len(table) < 3:
+            raise DataError(f"A formula needs 3 rows or more; got n_samples = {len(table)}.")
         inputs, outcome = self._described(table, target)
         wishes = Wishes(self.require, self.increasing, self.decreasing, self.domain, self.physics)
         rules = wishes.rules(inputs, outcome)
@@ -157,7 +158,7 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
     ) -> tuple[Pool, bool]:
         """All that was tried, and whether Ctrl-C cut that short."""
         rng = np.random.default_rng(self.random_state)
-        seeding = discovery.likelier_pool if either_loss else discovery.seeded_pool
+        seeding = stages.likelier_pool if either_loss else stages.seeded_pool
         pool, interrupted = despite_interrupt(lambda: seeding(thinned(sample, rng), rules, given))
         if self.engine == "pysr":
             # The seeds have settled the loss. The formulas are to be PySR's.
@@ -167,7 +168,7 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
         try:
             self._explore(pool, int(rng.integers(2**31)))
             if either_loss and sample.target.min() > 0 and self.engine == "gp":
-                pool = discovery.reconsidered(pool, rules)
+                pool = stages.reconsidered(pool, rules)
         except KeyboardInterrupt:
             return pool, True
         return pool, False
@@ -176,7 +177,7 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
         if self.engine == "pysr":
             self._pysr().explore(pool, seed)
         else:
-            discovery.explore(pool, discovery.EFFORTS[self.effort], seed)
+            stages.explore(pool, stages.EFFORTS[self.effort], seed)
 
     def _chosen(self, pool: Pool, sample: Sample) -> Choice:
         """The pool's best, fitted to all the rows that its loss can use."""
@@ -195,22 +196,6 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
     def _pysr(self) -> Engine:
         return Engine(self.pysr_options or {}, self.effort, self.progress)
 
-    def _training_rows(
-        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None
-    ) -> tuple[pd.DataFrame, pd.Series]:
-        table = self._learn_columns(X)
-        if y is None:
-            raise ValueError("SymbolicRegressor requires y to be passed, but the target y is None.")
-        values = column_or_1d(check_array(y, ensure_2d=False, dtype=float), warn=True)
-        check_consistent_length(table, values, groups)
-        if len(table) < 3:
-            raise DataError(f"A formula needs 3 rows or more; got n_samples = {len(table)}.")
-        name = getattr(y, "name", None)
-        name = name if isinstance(name, str) and name not in table else ""
-        target = pd.Series(values, table.index, name=name or None)
-        check_loss(self.loss, target)
-        return table, target
-
     def _described(self, table: pd.DataFrame, y: pd.Series) -> tuple[dict[str, Column], Column]:
         """The inputs and the target, with the ranges of these rows alone."""
         if self.columns is not None:
@@ -224,7 +209,7 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
     def _may_log(self, sample: Sample, outcome: Column) -> bool:
         if self.loss != "auto" or outcome.arbitrary_zero:
             return False
-        return may_log(sample.target) and not has_level_of_zeros(sample)
+        return may_log(pd.DataFrame(sample.columns), sample.target)
 
 
 def _no_formula(rules: Physics) -> DataError:

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from symcorr.corrosion.expectations import environment_of, expectations
+from symcorr.corrosion.units import ABSOLUTE_ZERO
 from symcorr.errors import DataError, listing, unknown
 from symcorr.search.symbolic.physics import Physics
 from symcorr.table.columns import Column
+from symcorr.table.expected import by_science
 from symcorr.table.frames import header_text
 
 Names = str | Iterable[str]
 
-_FROM_ABSOLUTE_ZERO = {None: 273.15, "°C": 273.15, "°F": 459.67, "K": 0.0}
 # A temperature with no unit that is always above this may be in kelvin; both readings are tried.
 _MAYBE_KELVIN = 200.0
 _SIGNS = {"+": 1, "-": -1}
@@ -66,9 +66,9 @@ class Wishes:
             required=tuple(name for name in self.required(inputs) if name in varied),
             arbitrary=tuple(name for name, column in numeric.items() if _is_arbitrary(column)),
             absolute={
-                name: _FROM_ABSOLUTE_ZERO[column.unit]
+                name: ABSOLUTE_ZERO[column.unit or "°C"]
                 for name, column in numeric.items()
-                if column.holds("temperature") and column.unit in _FROM_ABSOLUTE_ZERO
+                if column.holds("temperature") and column.unit in (None, *ABSOLUTE_ZERO)
             },
             expected={name: 0 for name, column in inputs.items() if column.quantity},
         )
@@ -114,8 +114,7 @@ def _for_outcome(rules: Physics, inputs: Mapping[str, Column], target: Column) -
     if outcome is None:
         return rules
     known = {name: column.quantity for name, column in inputs.items() if column.quantity}
-    usual = expectations(outcome, environment_of(outcome, {q.name for q in known.values()}))
-    signs = {n: _SIGNS[usual[q.name].direction] for n, q in known.items() if q.name in usual}
+    signs = {name: _SIGNS[each.direction] for name, each in by_science(target, inputs).items()}
     times = [name for name, column in inputs.items() if column.holds("exposure_time")]
     agents = [name for name in known if known[name].reaches_zero and name not in times]
     rules = replace(

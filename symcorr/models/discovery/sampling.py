@@ -36,9 +36,3 @@ def thinned(sample: Sample, rng: np.random.Generator) -> Sample:
         kinds = column[order] if name in sample.levels else column[order] == 0
         chosen.append(pd.Series(order).groupby(kinds).head(_FEW).to_numpy())
     return sample.subset(np.unique(np.concatenate(chosen)))
-
-
-def has_level_of_zeros(sample: Sample) -> bool:
-    """Whether logs, which leave out the zeros of the target, would leave out a whole level."""
-    categories = (sample.columns[name] for name in sample.levels)
-    return any(set(column) != set(column[sample.target != 0]) for column in categories)

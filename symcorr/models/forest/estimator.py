@@ -5,7 +5,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
-from sklearn.utils.validation import check_X_y
 
 from symcorr.models.estimator import TableEstimator
 from symcorr.models.features import encode, features_of
@@ -38,9 +37,9 @@ class ForestRegressor(RegressorMixin, TableEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Grow the forest. ``groups`` is accepted as by every estimator here, and not used."""
-        frame = self._learn_columns(X)
+        frame, measured = self._training_rows(X, y, groups)
         features = features_of(frame)
-        matrix, target = check_X_y(encode(frame, features), y, y_numeric=True, estimator=self)
+        matrix, target = encode(frame, features), measured.to_numpy()
         self.loss_ = choose_loss(self.loss, frame, target)
         rows = usable(target, self.loss_)
         trees = self._grow(matrix[rows], to_scale(target[rows], self.loss_))

@@ -33,6 +33,11 @@ class ForestModel(Regression):
         super().__post_init__()
         self.forest.check_reads([self.offered[name] for name in self.used])
 
+    @property
+    def size(self) -> int:
+        """The nodes of all the trees."""
+        return sum(len(tree.value) for tree in self.forest.trees)
+
     def description(self) -> list[str]:
         target = f"ln({self.target})" if self.loss == "log" else self.target
         return [

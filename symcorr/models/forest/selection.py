@@ -9,7 +9,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from symcorr.errors import DataError
+from symcorr.errors import as_share
 from symcorr.models.forest.growing import GrownForest
 
 
@@ -56,8 +56,7 @@ class OutOfBagSelector(SelectorMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Choose among the columns of `X`, for a target `y` of numbers or of two labels."""
         for name in ("min_importance", "max_correlation"):
-            if not 0 <= getattr(self, name) <= 1:
-                raise DataError(f"{name} must lie in 0–1, got {getattr(self, name)}.")
+            as_share(name, getattr(self, name))
         matrix, target = validate_data(self, X, y, dtype=float)
         forest = GrownForest(
             matrix,

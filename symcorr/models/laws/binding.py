@@ -78,7 +78,7 @@ class Binding:
             raise DataError(
                 f"{self._law.name} needs {listing(map(self._describe, missing))}, and no column "
                 f"was recognised as that among {listing(map(repr, self._columns), most=20)}. Add "
-                f"it, or name it with columns={{{missing[0]!r}: ...}}."
+                f"it, or name it with columns={{{missing[0]!r}: ...}} (--column)."
             )
 
     def _lacking(self, formula: Node) -> list[str]:
@@ -112,7 +112,10 @@ class Binding:
         source = self._over_columns(stand_in)
         # Worked out from further columns, a symbol is as good as measured.
         assumed = set(columns_of(stand_in)) <= set(columns_of(self._law.tree))
-        (self._stand_ins if assumed else self._readings).append(f"{symbol} = {wanted.otherwise}")
+        if assumed:
+            self._stand_ins.append(f"{symbol} ({wanted.quantity.label}) = {wanted.otherwise}")
+        else:
+            self._readings.append(f"{symbol} = {wanted.otherwise}")
         return source
 
     def _column(self, symbol: str) -> Column | None:

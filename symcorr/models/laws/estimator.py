@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
-from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d
+from sklearn.utils import Tags
 
 from symcorr.errors import DataError, unknown
 from symcorr.expression.tree import evaluate
 from symcorr.models.estimator import TableEstimator
 from symcorr.models.laws.statement import Request, Statement
-from symcorr.models.loss import check_loss, may_log, to_scale, usable
+from symcorr.models.loss import may_log, to_scale, usable
 from symcorr.search.calibration.groupwise import GroupFits, calibrate_groups, refit
 from symcorr.search.calibration.single import Calibration, calibrate, descended
 from symcorr.search.sample import Sample, kernel
@@ -86,7 +86,7 @@ class LawRegressor(RegressorMixin, TableEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Find the constants. ``groups`` gives each row's site."""
-        table, target = self._training_rows(X, y)
+        table, target = self._training_rows(X, y, groups)
         statement = self._statement(table, target)
         if self.by is None:
             self._fit_once(statement, table, target, groups)
@@ -106,20 +106,10 @@ class LawRegressor(RegressorMixin, TableEstimator):
         tags.regressor_tags.poor_score = self.law is not None
         return tags
 
-    def _training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[pd.DataFrame, pd.Series]:
-        table = self._learn_columns(X)
-        if y is None:
-            raise ValueError("LawRegressor requires y to be passed, but the target y is None.")
-        values = column_or_1d(check_array(y, ensure_2d=False, dtype=float), warn=True)
-        check_consistent_length(table, values)
-        target = pd.Series(values, table.index, name=getattr(y, "name", None))
-        check_loss(self.loss, target)
-        return table, target
-
     def _statement(self, table: pd.DataFrame, y: pd.Series) -> Statement:
         if isinstance(self.law, Statement):
             return self.law
-        target = y.name if isinstance(y.name, str) and y.name not in table else ""
+        target = y.name or ""
         inputs = describe(table.assign(**{target: y.to_numpy()}))
         outcome = inputs.pop(target)
         inputs.pop(self.by or "", None)
@@ -166,7 +156,7 @@ class LawRegressor(RegressorMixin, TableEstimator):
     ) -> _Result:
         seed = int(np.random.default_rng(self.random_state).integers(2**31))
         plain = Sample.of(X, y, sites, "huber" if self.loss == "huber" else "squared")
-        if self.loss == "log" or (self.loss == "auto" and may_log(y)):
+        if self.loss == "log" or (self.loss == "auto" and may_log(X, y)):
             logged = solve(replace(plain.subset(usable(plain.target, "log")), loss="log"), seed)
             if self.loss == "log" or _likelier_in_logs(logged):
                 return logged

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from symcorr.models.folds import MIN_ROWS, Split, latest_times, numbered_folds
+from symcorr.models.folds import Split, latest_times, numbered_folds
 from symcorr.models.laws.statement import Statement
 from symcorr.models.options import Options
-from symcorr.table.problem import Problem
+from symcorr.table.problem import FEWEST_ROWS, Problem
 from symcorr.table.sites import FEWEST_SITES
 
 
@@ -18,7 +18,7 @@ def split_for(
     A group's constants say nothing of another group, so the test is its next measurements,
     unless it has enough sites to hold some out.
     """
-    if options.cv and len(problem.y) < MIN_ROWS:
+    if options.cv and len(problem.y) < FEWEST_ROWS:
         return Split("rows", [], problem.sites)
     if not (by and options.cv):
         return None

@@ -7,10 +7,9 @@ import numpy as np
 
 from symcorr.corrosion.laws import LAWS, Law
 from symcorr.errors import DataError
-from symcorr.expression.tree import Constant, Node, columns_of, evaluate, walk
+from symcorr.expression.tree import Constant, Node, columns_of, evaluate, walk, with_numbers
 from symcorr.models.laws.binding import RATES, Binding, for_target
 from symcorr.models.laws.conversions import in_target_unit
-from symcorr.search.calibration.form import with_numbers
 from symcorr.table.columns import Column
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from symcorr.corrosion.laws.law import measure
-from symcorr.corrosion.units import split_header
+from symcorr.corrosion.units import ICE_POINTS, split_header
 from symcorr.errors import DataError, listing, unknown
 from symcorr.expression.parser import MAX_LENGTH, parse
 from symcorr.expression.simplify import factors
@@ -30,7 +30,6 @@ from symcorr.models.laws.conversions import in_unit, reading_of, with_sources
 from symcorr.table.columns import Column
 
 # What people add to °C to have kelvin.
-_ICE_POINTS = (273.15, 273.0)
 _GAS_CONSTANT = 8.314
 # Two numbers with no more figures than this may be equal by chance.
 _ROUND_FIGURES = 4
@@ -154,7 +153,7 @@ def _freed(formula: Node, floats: set[float], taken: set[str]) -> Node:
     constants: dict[float, Node] = {}
 
     def free(leaf: Node) -> Node:
-        if not (isinstance(leaf, Number) and leaf.value in floats - set(_ICE_POINTS)):
+        if not (isinstance(leaf, Number) and leaf.value in floats - set(ICE_POINTS)):
             return leaf
         if leaf.value not in constants or leaf.value == float(f"{leaf.value:.{_ROUND_FIGURES}g}"):
             constants[leaf.value] = Constant(leaf.value, next(fresh))
@@ -199,7 +198,7 @@ def _source(symbol: str, column: Column, formula: Node, cells: pd.Series) -> tup
             f"Column {column.name!r} holds labels, so it cannot stand in the formula. "
             f"For constants of its own for each label, use by={column.name!r}."
         )
-    to_kelvin = [{Variable(symbol), Number(point)} for point in _ICE_POINTS]
+    to_kelvin = [{Variable(symbol), Number(point)} for point in ICE_POINTS]
     if column.holds("temperature") and any(set(p) in to_kelvin for p in _operands(formula, "add")):
         return in_unit(symbol, column, measure("temperature", "°C"), cells)
     return Variable(column.name), reading_of(symbol, column)
@@ -207,7 +206,7 @@ def _source(symbol: str, column: Column, formula: Node, cells: pd.Series) -> tup
 
 def _in_degrees(column: Column) -> bool:
     """Whether it is a temperature that is not in kelvin."""
-    too_cold = column.unit is None and column.high < _ICE_POINTS[0]
+    too_cold = column.unit is None and column.high < ICE_POINTS[0]
     return column.holds("temperature") and (column.unit in ("°C", "°F") or too_cold)
 
 

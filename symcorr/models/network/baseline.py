@@ -12,7 +12,8 @@ from sklearn.linear_model import BayesianRidge
 from symcorr.models.features import by_column, encode, features_of
 from symcorr.models.network.encoding import Encoding, centre_and_spread
 from symcorr.models.network.recipe import Recipe
-from symcorr.models.network.training import HUBER, Examples
+from symcorr.models.network.training import Examples
+from symcorr.search.sample import HUBER_TUNING
 
 # The variance that a site's rows share, over the variance of one row about its site.
 _SITE_VARIANCES = (0, 0.25, 1, 4, 16)
@@ -112,7 +113,7 @@ def _slopes(terms: np.ndarray, rows: Rows) -> np.ndarray:
     slopes = _site_ridge(terms, rows.y, rows.sites)
     for _ in range(_HUBER_ROUNDS if rows.robust else 0):
         residuals = rows.y - terms @ slopes
-        centre, limit = np.median(residuals), HUBER * _mad(residuals)
+        centre, limit = np.median(residuals), HUBER_TUNING * _mad(residuals)
         pulled_in = terms @ slopes + residuals.clip(centre - limit, centre + limit)
         slopes = _site_ridge(terms, pulled_in, rows.sites)
     return slopes

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d
+from sklearn.utils.validation import check_array
 
 from symcorr.errors import DataError, listing, unknown
 from symcorr.files import PathLike
@@ -138,11 +138,9 @@ class CNNAttentionRegressor(RegressorMixin, TableEstimator):
 
     def _learn_rows(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None) -> Rows:
         """Note the columns and settle the loss; give the rows that the loss can use."""
-        frame = self._learn_columns(X)
-        target = column_or_1d(y, warn=True)
-        target = check_array(target, ensure_2d=False, dtype=float, ensure_min_samples=2)
+        frame, measured = self._training_rows(X, y, groups)
+        target = check_array(measured, ensure_2d=False, ensure_min_samples=2)
         sites = np.arange(len(target)) if groups is None else pd.factorize(np.asarray(groups))[0]
-        check_consistent_length(frame, target, sites)
         as_published = self.preset == "paper" and self.loss == "auto"
         self.loss_ = "squared" if as_published else choose_loss(self.loss, frame, target)
         times = tuple(name for name, each in self.columns_.items() if each.holds("exposure_time"))

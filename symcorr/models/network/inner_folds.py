@@ -11,7 +11,8 @@ from symcorr.models.intervals import site_weights
 from symcorr.models.network.baseline import Baseline, Rows
 from symcorr.models.network.layers import output
 from symcorr.models.network.recipe import Recipe
-from symcorr.models.network.training import HUBER, Examples, train
+from symcorr.models.network.training import Examples, train
+from symcorr.search.sample import HUBER_TUNING
 
 #: A quarter of the training rows is the validation set of the paper's 6:2:2 split.
 FOLDS = 4
@@ -54,7 +55,7 @@ class InnerFold:
     def loss(self, outputs: np.ndarray) -> float:
         """The squared (or Huber) error on the loss's scale, summed over sites of equal weight."""
         miss = abs(self.held_out.target - outputs)
-        losses = 2 * huber(HUBER, miss) if self.held_out.robust else miss**2
+        losses = 2 * huber(HUBER_TUNING, miss) if self.held_out.robust else miss**2
         return float(self.weight @ losses * self.scatter**2)
 
 

@@ -69,6 +69,11 @@ class NetworkModel(Regression):
         """
         return self.ensemble.attention(self.features(data)[list(self.used)])
 
+    @property
+    def size(self) -> int:
+        """The weights of all the networks."""
+        return self.ensemble.size * self.ensemble.recipe.members
+
     def description(self) -> list[str]:
         ensemble, recipe = self.ensemble, self.ensemble.recipe
         name = "CNN-Attention" if recipe.attention else "CNN"

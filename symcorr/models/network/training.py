@@ -18,9 +18,7 @@ import numpy as np
 from symcorr.models.network.backend import load_keras
 from symcorr.models.network.layers import KERNEL, KEY_WIDTH, POOL, Weights, initial_weights, shapes
 from symcorr.models.network.recipe import Recipe
-
-#: Residuals beyond this many standard deviations count in proportion under the Huber loss.
-HUBER = 1.345
+from symcorr.search.sample import HUBER_TUNING
 
 
 @dataclass(frozen=True)
@@ -113,7 +111,9 @@ def _borrowed(widest: Recipe, inputs: int, robust: bool) -> Iterator[Any]:
         model = idle.pop()
     except IndexError:
         keras, model = load_keras(), build(widest, inputs)
-        model.compile(keras.optimizers.Adam(), keras.losses.Huber(HUBER) if robust else "mse")
+        model.compile(
+            keras.optimizers.Adam(), keras.losses.Huber(HUBER_TUNING) if robust else "mse"
+        )
         model.optimizer.build(model.trainable_variables)
     yield model
     idle.append(model)

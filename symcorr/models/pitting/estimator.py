@@ -1,7 +1,6 @@
 """The estimator under `fit_pitting`: descriptors, feature selection and a random forest."""
 
 from itertools import compress
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_X_y
 
-from symcorr.errors import DataError
+from symcorr.errors import as_share
 from symcorr.models.descriptors import Descriptors, extend
 from symcorr.models.estimator import TableEstimator
 from symcorr.models.features import encode, features_of
@@ -22,13 +21,6 @@ from symcorr.models.forest.selection import OutOfBagSelector
 from symcorr.models.pitting.labels import pitting_label, two_labels
 
 EVEN_ODDS = 0.5
-
-
-def as_share(name: str, share: Any) -> float:
-    """An option's value as a float, refused unless it is a probability."""
-    if not (isinstance(share, Real) and 0 <= float(share) <= 1):
-        raise DataError(f"{name} must lie between 0 and 1, such as 0.9 for 90 %; got {share!r}.")
-    return float(share)
 
 
 class PittingClassifier(ClassifierMixin, TableEstimator):

@@ -11,12 +11,12 @@ from numpy.typing import ArrayLike
 from symcorr.corrosion.names import words
 from symcorr.errors import DataError, listing, unknown
 from symcorr.table.columns import Column
-from symcorr.table.frames import as_labels, rows
+from symcorr.table.frames import answer_key, as_labels, rows
 
 Label = bool | int | float | str
 
-_YES = {"1", "yes", "y", "true", "t", "是", "有"}
-_NO = {"0", "-1", "no", "n", "false", "f", "not", "none", "否", "无"}
+_YES = {"1", "yes", "true", "t", "是", "有"}
+_NO = {"0", "-1", "no", "false", "f", "not", "none", "否", "无"}
 _PITS = re.compile(r"pit(s|ted|ting)?([\W_]corrosion)?|locali[sz]ed([\W_]corrosion)?")
 _DENIAL = re.compile(r"(no|not|non|un|without)[\W_]?(pit|locali).*|pit(ting)?[\W_]?free")
 # Under such a header, "yes" may well be the good outcome.
@@ -53,7 +53,7 @@ def tells_of_pits(column: Column) -> bool:
 def two_labels(y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """The two labels in ``y``, sorted, and for each row the position of its own.
 
-    Spellings that differ only in letter case are one label, under the commonest of them.
+    Spellings that differ only in letter case, or as Y and Yes do, are one label: the commonest.
     """
     values = pd.Series(y)
     name = "The target" if values.name is None else repr(values.name)
@@ -118,4 +118,4 @@ def _says_pits(key: str, other: str, header: str) -> bool:
 
 
 def _keys(values: pd.Series) -> pd.Series:
-    return as_labels(values).str.casefold()
+    return as_labels(values).map(answer_key, na_action="ignore")

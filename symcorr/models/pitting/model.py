@@ -7,13 +7,13 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from symcorr.errors import DataError
+from symcorr.errors import DataError, as_share
 from symcorr.models.fitting import fit
 from symcorr.models.forest.arrays import Forest
 from symcorr.models.model import Model, Plots
 from symcorr.models.options import Data, Options
 from symcorr.models.pitting import summary
-from symcorr.models.pitting.estimator import EVEN_ODDS, PittingClassifier, as_share
+from symcorr.models.pitting.estimator import EVEN_ODDS, PittingClassifier
 from symcorr.models.pitting.labels import Label
 from symcorr.models.pitting.map import pitting_map
 from symcorr.models.pitting.plots import importance_bars, roc_curve
@@ -92,8 +92,7 @@ class PittingModel(Model):
         return summary.description(self)
 
     def facts(self) -> dict[str, list[str]]:
-        facts = super().facts()
-        return {"Valid for": facts.pop("Valid for")} | summary.facts(self) | facts
+        return summary.facts(self)
 
     def to_dict(self) -> dict[str, Any]:
         own = {"pits": self.classes[1], "threshold": self.threshold, "importance": self.importance}

@@ -14,7 +14,7 @@ from symcorr.models.pitting.labels import (
     two_labels,
     verdict_among,
 )
-from symcorr.table.columns import Column, describe
+from symcorr.table.columns import Column, describe, find_header
 from symcorr.table.origin import source_of
 from symcorr.table.problem import Problem
 from symcorr.table.reading import as_frame
@@ -29,7 +29,7 @@ def understand_tests(data: Data, target: str | None, options: Options) -> Proble
         return options.understand(data, target)
     frame = as_frame(data)
     columns = describe(frame)
-    target = verdict_among(columns) if target is None else target
+    target = verdict_among(columns) if target is None else find_header(target, columns)
     unfit = _unfit(frame, columns, target, options) if options.inputs is None else {}
     problem = options.understand(frame.drop(columns=list(unfit)), target)
     notes = [f"Left out {reason}." for reason in unfit.values()]

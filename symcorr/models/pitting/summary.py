@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from symcorr.errors import listing
+from symcorr.models import summary
 from symcorr.models.pitting.validation import SCORES
-from symcorr.models.summary import WHERE, number, unvalidated
+from symcorr.models.summary import WHERE, number, percent, unvalidated
 
 if TYPE_CHECKING:
     from symcorr.models.pitting.model import PittingModel
@@ -24,13 +25,13 @@ def verdict(model: PittingModel) -> str:
     else:
         grade = "Good guide" if scores.auc >= _GOOD_AUC else "Rough guide"
     return (
-        f"{grade}: {WHERE[scores.scheme]}, it caught {_percent(scores.recall)} of pitting, with a "
-        f"false alarm on {_percent(scores.false_alarms)} of the rest."
+        f"{grade}: {WHERE[scores.scheme]}, it caught {percent(scores.recall)} of pitting, with a "
+        f"false alarm on {percent(scores.false_alarms)} of the rest."
     )
 
 
 def description(model: PittingModel) -> list[str]:
-    purpose = "" if model.recall is None else f", set to catch {_percent(model.recall)} of pitting"
+    purpose = "" if model.recall is None else f", set to catch {percent(model.recall)} of pitting"
     return [
         f"A random forest of {len(model.forest.trees)} trees on {listing(model.used, most=30)}.",
         f"It says {model.target} = {model.classes[1]} from a probability of "
@@ -39,7 +40,7 @@ def description(model: PittingModel) -> list[str]:
 
 
 def facts(model: PittingModel) -> dict[str, list[str]]:
-    return {"Held out": _held_out(model), "Selected": _selected(model)}
+    return summary.facts(model, {"Held out": _held_out(model), "Selected": _selected(model)})
 
 
 def _held_out(model: PittingModel) -> list[str]:
@@ -65,12 +66,8 @@ def _selected(model: PittingModel) -> list[str]:
     table = model.selection
     kept, weak = (table[table["outcome"] == each]["importance"] for each in ("Kept", "Too weak"))
     groups = {
-        "By importance": [f"{name} {_percent(share)}" for name, share in kept.items()],
+        "By importance": [f"{name} {percent(share)}" for name, share in kept.items()],
         "Redundant": [f"{name} (follows {twin})" for name, twin in model.twins.items()],
         "Too weak": list(weak.index),
     }
     return [f"{lead}: {listing(names, most=12)}." for lead, names in groups.items() if names]
-
-
-def _percent(share: float) -> str:
-    return f"{100 * share:.0f} %"

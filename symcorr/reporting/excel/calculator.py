@@ -21,7 +21,6 @@ from symcorr.expression.tree import (
 )
 from symcorr.models.equation import Equation
 from symcorr.reporting.excel.sheets import Book, Sheet
-from symcorr.reporting.sections.example import interval
 
 # Parts this short stay far below Excel's limits of 8,192 characters and 64 nested functions.
 _PART_WIDTH = 200
@@ -141,7 +140,10 @@ class _Calculator:
         self._result("prediction", formula, value, [equation.target, symbol])
         if equation.has_intervals:
             ends = zip(
-                ("lower", "upper"), equation.margins(), interval(equation, value), strict=True
+                ("lower", "upper"),
+                equation.margins(),
+                equation.shifted(value, equation.margins()),
+                strict=True,
             )
             for side, margin, limit in ends:
                 label = f"{side.title()} limit, 90 % interval"

@@ -5,17 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from symcorr.assessment.swings import Case, compute_cases, typical_case
-from symcorr.expression.printing.arranging import factors, is_numeral, terms
+from symcorr.expression.printing.arranging import factors, terms
 from symcorr.expression.printing.splitting import evaluate_parts
 from symcorr.expression.printing.symbols import relabel
 from symcorr.expression.printing.typesetting import numeral
-from symcorr.expression.tree import Call, Node, Variable, evaluate
+from symcorr.expression.tree import Call, Node, Scalar, Variable, evaluate
 from symcorr.models.equation import Equation
-from symcorr.models.loss import from_scale, to_scale
 from symcorr.models.model import Model, Regression
-from symcorr.models.summary import number
+from symcorr.models.summary import figures_between, number
 from symcorr.reporting.document import Block, Cell, Heading, Paragraph, Table, amount
-from symcorr.reporting.sections.formula import figures_between, split_to_fit
+from symcorr.reporting.sections.formula import split_to_fit
 
 
 def worked_example(model: Model) -> Iterator[Block]:
@@ -33,13 +32,6 @@ def worked_example(model: Model) -> Iterator[Block]:
         yield Paragraph(f"Take {_settings(model, case)}.")
         value = float(compute_cases(model, [case])[0])
     yield Paragraph(_outcome(model, value))
-
-
-def interval(model: Regression, value: float) -> np.ndarray:
-    """The 90 % interval about one prediction."""
-    floor = 0 if model.never_negative or model.loss == "log" else -np.inf
-    shifted = to_scale(max(value, floor), model.loss) + np.array(model.margins())
-    return np.maximum(from_scale(shifted, model.loss), floor)
 
 
 def _settings(model: Model, case: Case) -> str:
@@ -88,7 +80,9 @@ def _pieces(formula: Node) -> tuple[list[Node], str]:
     first, *others = factors(term)
     if others:
         return [-first if minus else first, *others], "product"
-    return [arg for arg in first.args if not is_numeral(arg)] if isinstance(first, Call) else [], ""
+    return [arg for arg in first.args if not isinstance(arg, Scalar)] if isinstance(
+        first, Call
+    ) else [], ""
 
 
 def _outcome(model: Model, value: float) -> str:
@@ -101,6 +95,6 @@ def _outcome(model: Model, value: float) -> str:
     said = f"The {typical}prediction is then {number(value)}{unit}"
     if not model.has_intervals:
         return f"{said}."
-    ends = interval(model, value)
+    ends = model.shifted(value, model.margins())
     limits = " to ".join(number(end, figures_between(*ends)) for end in ends)
     return f"{said}, and 9 measurements in 10 would lie from {limits}{unit}."

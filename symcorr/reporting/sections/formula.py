@@ -9,7 +9,7 @@ from symcorr.expression.printing.symbols import by_name, relabel
 from symcorr.expression.tree import Call, Constant, Lookup, Node, Variable, constants_of, walk
 from symcorr.models.equation import Equation
 from symcorr.models.model import Model
-from symcorr.models.summary import span
+from symcorr.models.summary import figures_between, span
 from symcorr.reporting.document import (
     EQUATION_WIDTH,
     Block,
@@ -49,11 +49,6 @@ def split_to_fit(
     symbols = equation.short_names
     taken = [*symbols.values(), *(leaf.name for leaf in constants_of(equation.formula))]
     return split(formula, EQUATION_WIDTH - len(symbols[equation.target]), taken, stem)
-
-
-def figures_between(low: float, high: float) -> int:
-    """Enough figures to tell two limits apart."""
-    return next((n for n in range(3, 12) if high - low >= 10 ** (2 - n) * abs(high)), 3)
 
 
 def _equations(name: str, equation: Equation, formula: Node, stem: str = "u") -> Equations:

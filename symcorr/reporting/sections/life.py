@@ -8,7 +8,7 @@ import pandas as pd
 
 from symcorr.assessment.life.assets import BEYOND, CONSTANT, MAY_BE_PAST, OUTSIDE
 from symcorr.assessment.life.display import CAVEAT, rounded_down, supported
-from symcorr.assessment.life_display import MOST_PLOTTED, plot_life
+from symcorr.assessment.life.plot import MOST_PLOTTED, plot_life
 from symcorr.models.summary import number
 from symcorr.reporting.document import (
     Amount,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,11 +10,11 @@ import numpy as np
 from symcorr.expression.tree import (
     Constant,
     Node,
-    Number,
     call,
     constants_of,
     map_leaves,
     values_of,
+    with_numbers,
     with_values,
 )
 from symcorr.search.sample import Sample
@@ -89,13 +88,3 @@ class Form:
             return leaf
 
         return map_leaves(self.formula, clamp)
-
-
-def with_numbers(formula: Node, values: Mapping[str, float]) -> Node:
-    """The formula with the constants named turned into plain numbers, which are never fitted."""
-
-    def settle(leaf: Node) -> Node:
-        named = isinstance(leaf, Constant) and leaf.name
-        return Number(float(values[named])) if named and named in values else leaf
-
-    return map_leaves(formula, settle)

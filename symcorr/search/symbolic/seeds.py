@@ -1,9 +1,10 @@
 """Any formula in the shape that the search works on: simplified, with its constants free."""
 
+from symcorr.corrosion.units import ABSOLUTE_ZERO, ICE_POINTS
 from symcorr.expression.simplify import product, simplify, terms, total
 from symcorr.expression.tree import Call, Constant, Node, Number
 
-_CONVENTIONS = (1.0, 273.15, 459.67)
+_CONVENTIONS = (1.0, *ICE_POINTS, ABSOLUTE_ZERO["°F"])
 
 
 def loosened(formula: Node) -> Node:

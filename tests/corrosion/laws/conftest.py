@@ -3,8 +3,7 @@
 import pytest
 
 from symcorr.corrosion.laws import LAWS
-from symcorr.expression.tree import evaluate
-from symcorr.search.calibration.form import with_numbers
+from symcorr.expression.tree import evaluate, with_numbers
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from symcorr import DataError
-from symcorr.models.discovery.sampling import SEARCH_ROWS, after_start, has_level_of_zeros, thinned
+from symcorr.models.discovery.sampling import SEARCH_ROWS, after_start, thinned
 from symcorr.search.sample import Sample
 
 
@@ -19,8 +19,3 @@ def test_thinning_keeps_rare_levels_and_rare_zeros():
     table.loc[777, "alloy"] = "rare"
     kept = thinned(Sample.of(table, table["Cl"]), np.random.default_rng(0))
     assert len(kept) == SEARCH_ROWS + 2 and {0, 777} <= set(kept.target)
-
-
-@pytest.mark.parametrize(("target", "expected"), [([0, 1, 0, 2], False), ([0, 0, 1, 2], True)])
-def test_zeros_matter_only_if_they_fill_a_level(target, expected):
-    assert has_level_of_zeros(Sample.of({"coating": list("aabb")}, target)) is expected

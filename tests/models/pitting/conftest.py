@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import symcorr
-from symcorr.table.simulated_pitting import simulate_pitting
+from symcorr.datasets import load_simulated_pitting
 
 
 def small_forests(patch):
@@ -20,7 +20,7 @@ def quick_fits(monkeypatch):
 
 @pytest.fixture(scope="session")
 def tests():
-    return simulate_pitting()
+    return load_simulated_pitting()
 
 
 @pytest.fixture(scope="session")

@@ -5,13 +5,13 @@ from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import check_estimator
 
 from symcorr import DataError, PittingClassifier
+from symcorr.datasets import load_simulated_pitting
 from symcorr.models.forest.selection import OutOfBagSelector
-from symcorr.table.simulated_pitting import simulate_pitting
 
 
 @pytest.fixture(scope="module")
 def tests():
-    X = simulate_pitting(rows=700, random_state=3)
+    X = load_simulated_pitting(rows=700, random_state=3)
     y = X.pop("pitting")
     return X[:100], y[:100], X[100:], y[100:]
 

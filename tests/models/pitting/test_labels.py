@@ -93,3 +93,9 @@ def test_a_measure_of_the_pits_is_known_only_afterwards(header):
 )
 def test_a_condition_or_a_property_of_the_steel_is_known_before(header):
     assert not tells_of_pits(Column(header))
+
+
+def test_an_initial_is_the_same_answer_as_its_word():
+    labels, codes = two_labels(["Y", "Yes", "N", "yes", "no", "Y", "N"])
+    assert labels.tolist() == ["N", "Y"]
+    assert codes.tolist() == [1, 1, 0, 1, 0, 1, 0]

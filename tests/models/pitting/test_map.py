@@ -6,14 +6,14 @@ from matplotlib.figure import Figure
 
 import symcorr
 from symcorr import DataError
-from symcorr.table.simulated_pitting import simulate_pitting
+from symcorr.datasets import load_simulated_pitting
 
 CO2, HCO3, T = "CO2 (MPa)", "HCO3 (mg/L)", "T (°C)"
 
 
 @pytest.fixture(scope="module")
 def tests():
-    table = simulate_pitting(rows=160)[[CO2, HCO3, T, "H2S (MPa)", "pitting"]]
+    table = load_simulated_pitting(rows=160)[[CO2, HCO3, T, "H2S (MPa)", "pitting"]]
     untested_corner = (table[CO2] > 0.5) & (table[HCO3] > 500)
     table = table[~untested_corner]
     return table.assign(finish=np.resize(["ground", "$as welded$"], len(table)))

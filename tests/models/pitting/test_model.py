@@ -8,13 +8,13 @@ from sklearn.metrics import roc_auc_score
 
 import symcorr
 from symcorr import DataError, ExtrapolationWarning
+from symcorr.datasets import load_simulated_pitting
 from symcorr.models.saving import checksum
-from symcorr.table.simulated_pitting import simulate_pitting
 
 
 @pytest.mark.filterwarnings("ignore::symcorr.ExtrapolationWarning")
 def test_the_stated_scores_hold_on_new_tests(model):
-    new = simulate_pitting(rows=600, random_state=9)
+    new = load_simulated_pitting(rows=600, random_state=9)
     pitted = new.pop("pitting") == "yes"
     assert roc_auc_score(pitted, model.predict_proba(new)[:, 1]) == pytest.approx(
         model.validation.auc, abs=0.07

@@ -92,6 +92,6 @@ def test_an_interpreter_that_is_not_there_is_named(tmp_path, monkeypatch):
 def test_importing_the_engine_loads_neither_pysr_nor_julia(tmp_path):
     for name in ("pysr", "julia", "juliacall"):
         (tmp_path / f"{name}.py").write_text(f"raise SystemExit('{name} was imported')", "utf-8")
-    code = "import symcorr.models.discovery.search, symcorr.search.pysr.worker"
+    code = "import symcorr.models.discovery.fitting, symcorr.search.pysr.worker"
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"")

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from symcorr.table.derived import with_derived_columns
 from symcorr.table.problem import understand
+from symcorr.table.walls import with_wall_loss
 
 
 def test_a_thickness_survey_gives_the_loss_as_its_target():
@@ -27,5 +27,5 @@ def test_a_thickness_survey_gives_the_loss_as_its_target():
     ],
 )
 def test_no_loss_is_guessed_or_added_beside_an_outcome(table):
-    frame, notes = with_derived_columns(pd.DataFrame(table))
+    frame, notes = with_wall_loss(pd.DataFrame(table))
     assert (list(frame), notes) == (list(table), [])

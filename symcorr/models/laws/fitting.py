@@ -16,10 +16,9 @@ from symcorr.models.laws.folds import split_for
 from symcorr.models.laws.soundness import examined
 from symcorr.models.laws.statement import Request, Statement
 from symcorr.models.options import Data, Options
-from symcorr.table.columns import Column, describe
-from symcorr.table.dates import with_exposure_time
+from symcorr.table.columns import Column, describe, find_header
 from symcorr.table.frames import as_labels, header_text
-from symcorr.table.problem import Problem, understand
+from symcorr.table.problem import Problem, understand, with_implied_columns
 from symcorr.table.reading import as_frame
 from symcorr.table.roles import find_target
 
@@ -115,7 +114,7 @@ def _from_table(
     frame: pd.DataFrame, target: str | None, request: Request, by: str | None, groups: Any
 ) -> tuple[Problem, Statement]:
     """The law is settled first, so that only gaps in its own columns cost rows."""
-    table, _ = with_exposure_time(frame)
+    table, _ = with_implied_columns(frame, target)
     inputs, outcome = _roles(table, target)
     inputs = _grouped(table, inputs, by)
     statement = request.state(table, inputs, outcome)
@@ -131,10 +130,7 @@ def _from_table(
 def _roles(table: pd.DataFrame, target: str | None) -> tuple[dict[str, Column], Column]:
     """All the columns but the target, and the target."""
     columns = describe(table)
-    name = find_target(columns) if target is None else header_text(target)
-    if name not in columns:
-        raise unknown("column", name, columns)
-    outcome = columns.pop(name)
+    outcome = columns.pop(find_target(columns) if target is None else find_header(target, columns))
     return columns, outcome
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from symcorr.search.sample import Sample
-from symcorr.search.symbolic.discovery import likelier_pool, reconsidered
 from symcorr.search.symbolic.physics import Physics
+from symcorr.search.symbolic.stages import likelier_pool, reconsidered
 
 A = np.linspace(1, 10, 60)
 NOISE = np.random.default_rng(0).normal(0, 0.1, 60)

@@ -1,4 +1,4 @@
-"""The columns that a table implies: the time between two dates, and the loss of a wall."""
+"""The loss of wall, from a survey that gives only thicknesses."""
 
 from math import nan
 
@@ -6,21 +6,13 @@ import pandas as pd
 
 from symcorr.corrosion.quantities import QUANTITIES
 from symcorr.corrosion.units import units_of
-from symcorr.table.dates import with_exposure_time
 from symcorr.table.frames import as_numbers
 from symcorr.table.recognition import recognise
 
 _WALL, _READING = QUANTITIES["wall_thickness"], QUANTITIES["remaining_thickness"]
 
 
-def with_derived_columns(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """The frame with the columns that it implies and lacks, and a note on each."""
-    frame, timed = with_exposure_time(frame)
-    frame, lost = _with_wall_loss(frame)
-    return frame, timed + lost
-
-
-def _with_wall_loss(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def with_wall_loss(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Add the nominal less the measured thickness, if no column gives an outcome already."""
     found = recognise(frame)
     walls, readings = (

@@ -29,7 +29,7 @@ _ELEMENTS = {
 _STEELS = 12
 
 
-def simulate_pitting(rows: int = 100, random_state: int = 0) -> pd.DataFrame:
+def load_simulated_pitting(rows: int = 100, random_state: int = 0) -> pd.DataFrame:
     """SIMULATED immersion tests of pipeline steels in CO2/H2S brine; no evidence about steel.
 
     The log-odds of pitting rise as the in-situ pH falls, and less steeply with chloride, time and

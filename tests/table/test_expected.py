@@ -1,0 +1,14 @@
+import pandas as pd
+import pytest
+
+from symcorr.table.columns import describe
+from symcorr.table.expected import by_science
+
+
+@pytest.mark.parametrize(("potentials", "expected"), [([-850, -600], "+"), ([850, 600], None)])
+def test_nothing_is_expected_of_a_potential_without_its_sign(potentials, expected):
+    columns = describe(pd.DataFrame({"dmax": [1, 2], "pH": [5, 7], "pp (mV)": potentials}))
+    found = {
+        name: each.direction for name, each in by_science(columns.pop("dmax"), columns).items()
+    }
+    assert (found["pH"], found.get("pp (mV)")) == ("-", expected)
