@@ -20,12 +20,8 @@ STEEL = Path(__file__).parents[1] / "data" / "simulated_steel.csv"
 
 
 @pytest.fixture(scope="module")
-def client():
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1"}
-    with (
-        distributed.LocalCluster(dashboard_address="127.0.0.1:0", **options) as cluster,
-        distributed.Client(cluster) as client,
-    ):
+def client(cluster):
+    with distributed.Client(cluster) as client:
         yield client
 
 

@@ -8,11 +8,11 @@ CUES = frozenset({"cue", "like a thickness"})
 # The first of these whose word is in a header says which of an asset's thicknesses it holds.
 _THICKNESSES = {
     "remaining_thickness": r"meas(ured)?|act(ual)?|readings?|remaining|residual|current|latest|ut",
-    "required_thickness": r"min(imum)?|mawt|req(uired|d)?|retire(ment)?|renewal|discard|allowable",
+    "required_thickness": r"min(imum)?|mawt|req(uired|d)?|retire(ment)?|renewal|discard",
     "wall_thickness": r"nom(inal)?|orig(inal)?|initial|design|built|new",
 }
 _THICKNESS = re.compile(r"thickness|thick|thk|wall|wt|mawt")
-_BESIDE_THICKNESS = re.compile(r"t|as|avg|average|mean|pipe|shell|plate|tube|limit|of")
+_BESIDE_THICKNESS = re.compile(r"t|as|avg|average|mean|pipe|shell|plate|tube|limit|allowable|of")
 
 # With a unit that suits the quantity, one of its words is enough.
 _TELLING = {

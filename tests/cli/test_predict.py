@@ -38,5 +38,5 @@ def test_predict_writes_a_file_and_says_when_it_has_no_interval(run):
 
 def test_a_published_law_is_told_its_column(run):
     pd.DataFrame({"T": [15], "RH": [75], "Pd wet": [16], "Cl": [30]}).to_csv("new.csv", index=False)
-    result = run("predict iso9223_steel new.csv --column 'SO2=Pd wet' --json")
+    result = run("predict iso9223_steel new.csv --json --column", "SO2=Pd wet")
     assert json.loads(result[1])[0]["predicted"] == pytest.approx(43.8, abs=0.05)

@@ -16,8 +16,8 @@ def test_the_scale_follows_the_scatter_in_any_unit(rng, unit):
     X = rng.uniform(1, 10, (120, 3))
     product = X[:, 0] ** 0.7 * X[:, 1] * rng.lognormal(0, 0.2, 120)
     total = 3 * X[:, 0] + X[:, 1] + rng.normal(0, 0.5, 120)
-    assert choose_loss("auto", X, unit * product) == "log"
-    assert choose_loss("auto", X, unit * total) == "squared"
+    assert choose_loss("auto", pd.DataFrame(X), unit * product) == "log"
+    assert choose_loss("auto", pd.DataFrame(X), unit * total) == "squared"
 
 
 @pytest.mark.parametrize(
@@ -27,13 +27,13 @@ def test_only_a_few_zeros_allow_logs(rng, value, count, expected):
     X = rng.uniform(1, 10, (120, 1))
     y = X[:, 0] ** 2 * rng.lognormal(0, 0.3, 120)
     y[:count] = value
-    assert choose_loss("auto", X, y) == expected
+    assert choose_loss("auto", pd.DataFrame(X), y) == expected
 
 
 @pytest.mark.filterwarnings("error")
 def test_a_constant_input_does_not_decide_the_scale(rng):
     X = np.column_stack([rng.uniform(1, 10, 40), np.full(40, 60.0)])
-    assert choose_loss("auto", X, X[:, 0] ** 2 * rng.lognormal(0, 0.3, 40)) == "log"
+    assert choose_loss("auto", pd.DataFrame(X), X[:, 0] ** 2 * rng.lognormal(0, 0.3, 40)) == "log"
 
 
 def test_log_loss_names_the_rows_that_it_cannot_take():

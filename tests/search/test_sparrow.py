@@ -116,7 +116,7 @@ def test_ctrl_c_before_any_result_is_passed_on():
 def test_mistakes_are_named():
     with pytest.raises(DataError, match="population must be a whole number from 2 up, got 1"):
         Flock(population=1)
-    with pytest.raises(DataError, match="sentinels must lie between 0 and 1, got 20"):
+    with pytest.raises(DataError, match=r"sentinels must lie between 0 and 1.*got 20"):
         Flock(sentinels=20)
     with pytest.raises(DataError, match="the lower first"):
         sparrow_search(sphere, [(5, -5)] * 5)

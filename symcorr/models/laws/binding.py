@@ -113,7 +113,7 @@ class Binding:
         # Worked out from further columns, a symbol is as good as measured.
         assumed = set(columns_of(stand_in)) <= set(columns_of(self._law.tree))
         if assumed:
-            self._stand_ins.append(f"{symbol} ({wanted.quantity.label}) = {wanted.otherwise}")
+            self._stand_ins.append(f"the {wanted.quantity.label} is taken as {wanted.otherwise}")
         else:
             self._readings.append(f"{symbol} = {wanted.otherwise}")
         return source

@@ -39,5 +39,6 @@ def test_a_measured_thickness_is_what_remains_unless_it_is_named_as_the_wall(
     table = assets(dmax=1.0, **{"Nominal (mm)": 10, header: 6})
     rows = [remaining_life(law_of(), table, "50%", wall=wall) for wall in ("Nominal (mm)", header)]
     assert [(row["damage"].item(), row["limit"].item()) for row in rows] == [(4, 5), (1, 3)]
+    assert remaining_life(law_of(), table, "50%").equals(rows[0])
     with pytest.raises(DataError, match="Name it with wall="):
-        remaining_life(law_of(), table, "50%")
+        remaining_life(law_of(), table.rename(columns={"Nominal (mm)": "L (mm)"}), "50%")

@@ -37,5 +37,5 @@ def test_the_limits_can_be_moved(brines):
 
 
 def test_a_percentage_is_refused(brines):
-    with pytest.raises(DataError, match="min_importance must lie in 0–1, got 2"):
+    with pytest.raises(DataError, match=r"min_importance must lie between 0 and 1.*got 2"):
         OutOfBagSelector(min_importance=2).fit(*brines)

@@ -26,7 +26,7 @@ def test_a_chosen_column_serves_no_other_symbol():
 
 def test_tungsten_is_not_taken_for_the_water_in_glycol():
     line = {"T": 60, "pCO2": 1, "P (bar)": 50, "pH": 5, "W (wt%)": 2}
-    assert bound("de_waard_1991", line).assumed == "For want of a column, W = 100."
+    assert bound("de_waard_1991", line).assumed.endswith("water-glycol mix is taken as 100.")
 
 
 def test_a_viscosity_in_pascal_seconds_is_not_taken_for_centipoise():

@@ -122,11 +122,11 @@ def test_fugacity_and_shear_are_worked_out_from_what_the_table_has():
 
 
 def test_an_assumption_made_for_a_missing_column_is_announced():
-    with pytest.warns(UserWarning, match="P = 0, pH = pH_sat, W = 100"):
+    with pytest.warns(UserWarning, match=r"pressure is taken as 0, the pH .* the water"):
         rates = published_law("de_waard_1991").predict(pd.DataFrame({"T": [60, 100], "pCO2": 1}))
     assert rates == pytest.approx([4.647, 8.895], abs=5e-4)
     site = pd.DataFrame({"SO2": [16], "Cl": 30, "TOW (%)": 45, "t": 10})
-    with pytest.warns(UserWarning, match="pH = "):
+    with pytest.warns(UserWarning, match="the pH is taken as"):
         loss = published_law("benarie_lipfert_steel").predict(site)
     assert loss == pytest.approx((281 + 2.66 * 46) * 4.5**0.7)
 

@@ -32,13 +32,9 @@ def scratch(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def fit(scratch):
-    try:
-        version = require_pysr()
-    except symcorr.DataError as error:
-        pytest.skip(str(error))
+def fit(scratch, pysr):
     # Julia compiles sooner for optimising less.
-    julia = {"julia_kwargs": {"optimize": 1}} if version.startswith("0.") else {}
+    julia = {"julia_kwargs": {"optimize": 1}} if pysr.startswith("0.") else {}
 
     def fit(table, *, pysr_options=(), **keywords):
         keywords = {"cv": None, "effort": "quick", "catalogue": False} | keywords
