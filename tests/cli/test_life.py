@@ -44,3 +44,12 @@ def test_files_and_json_hold_no_life_beyond_the_data(files, capsys, tmp_path):
 def test_the_table_of_assets_is_never_overwritten(files, capsys):
     assert main(["life", *files, "--limit", "5", "--out", files[1]]) == 1
     assert "it is an input" in capsys.readouterr().err
+
+
+def test_a_report_never_replaces_the_workbook_of_assets(files, capsys, tmp_path):
+    workbook = tmp_path / "pipes.xlsx"
+    pd.DataFrame({"t": [9, 16], "dmax": [0.3, 4]}).to_excel(workbook, index=False)
+    before = workbook.read_bytes()
+    status = main(["life", files[0], str(workbook), "--limit", "5", "--report", str(workbook)])
+    assert workbook.read_bytes() == before
+    assert status == 1 and "it is an input" in capsys.readouterr().err

@@ -132,3 +132,29 @@ def test_values_implausible_in_the_assumed_unit_are_refused(quantity, values, li
 def test_any_header_can_be_split(header):
     name, _ = split_header(header)
     assert name or not header.strip()
+
+
+@pytest.mark.parametrize(
+    ("quantity", "amounts"),
+    [
+        ("corrosion_rate", {"in/y": 1, "mpy": 1000, "mm/y": 25.4, "µm/y": 25_400, "nm/y": 2.54e7}),
+        ("corrosion_rate", {"mm/d": 0.002, "µm/d": 2, "mm/y": 0.73}),
+        ("pit_depth", {"in": 1, "mil": 1000, "mm": 25.4, "cm": 2.54, "m": 0.0254}),
+        ("pit_depth", {"mm": 1, "µm": 1000, "nm": 1e6}),
+        ("exposure_time", {"week": 1, "d": 7, "h": 168, "min": 10_080, "s": 604_800}),
+        ("mass_loss", {"g/cm²": 1, "mg/cm²": 1000, "g/dm²": 100, "mg/dm²": 1e5, "g/m²": 1e4}),
+        ("mass_loss", {"kg/m²": 1, "g/m²": 1000, "mg/m²": 1e6}),
+        ("mass_loss_rate", {"mg/(cm²·h)": 1, "mg/(cm²·d)": 24, "g/(m²·h)": 10, "g/(m²·d)": 240}),
+        ("mass_loss_rate", {"g/(m²·d)": 1, "mg/(m²·d)": 1000, "g/(m²·y)": 365}),
+        ("corrosion_current", {"A/cm²": 1, "mA/cm²": 1e3, "µA/cm²": 1e6, "nA/cm²": 1e9}),
+        ("corrosion_current", {"A/m²": 1, "mA/m²": 1000, "µA/cm²": 100}),
+        ("co2_pressure", {"atm": 1, "Pa": 101_325, "kPa": 101.325, "MPa": 0.101325}),
+        ("co2_pressure", {"bar": 1, "mbar": 1000, "Pa": 1e5}),
+        ("flow_speed", {"ft/s": 10, "m/s": 3.048, "cm/s": 304.8}),
+    ],
+)
+def test_one_amount_is_the_same_in_each_unit(quantity, amounts):
+    (unit, amount), *others = amounts.items()
+    for wanted, expected in others:
+        scale, offset = conversion(QUANTITIES[quantity], unit, wanted)
+        assert scale * amount + offset == pytest.approx(expected), wanted

@@ -60,3 +60,18 @@ def test_zero_at_the_start():
     start = {"t": (0, 0), "c": (1, 5)}
     assert shape.is_zero(parse("c * (1 - exp(-t)) + t^(0.1*c)"), start)
     assert not shape.is_zero(parse("c * (t + 1e-9)"), start)
+
+
+@pytest.mark.parametrize(
+    ("text", "rises"),
+    [
+        ("(1 + c) * exp(t)", True),
+        ("(1 + c) * exp(-t)", False),
+        ("(-1 - c) * exp(t)", False),
+        ("(-1 - c) * exp(-t)", True),
+    ],
+)
+def test_a_negative_factor_turns_either_direction_round(text, rises):
+    formula, domain = parse(text), {"t": (0, 20), "c": (0, 5)}
+    assert shape.is_monotone(formula, domain, "t", rising=rises)
+    assert not shape.is_monotone(formula, domain, "t", rising=not rises)

@@ -93,3 +93,14 @@ def test_a_model_of_no_growing_damage_is_refused(
 ):
     with pytest.raises(DataError, match=message):
         remaining_life(law_of(**law), assets(**columns), limit, **options)
+
+
+def test_a_long_upper_tail_shortens_the_conservative_life(law_of, assets):
+    # Eight sites in a hundred corrode three times as fast as predicted. The 90 % interval misses
+    # them, and the one-sided 95 % bound must not.
+    law, errors = law_of(), np.repeat([-0.1, 0.1, np.log(3)], [460, 460, 80])
+    spread = law.validation.errors.of(errors, np.arange(1000))
+    skewed = replace(law, validation=replace(law.validation, errors=spread))
+    row = remaining_life(skewed, assets(), 9).iloc[0]
+    # The bound is 3 × 2 mm after 16 years, and at that rate the other 3 mm take 8.
+    assert row["life_conservative"] == pytest.approx(8)

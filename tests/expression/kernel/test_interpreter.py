@@ -22,3 +22,12 @@ def test_values_and_slopes_agree_with_numpy(data, bench):
             smooth = tame & (abs(ahead + behind - 2 * values) < 1e-10)
         expected = (ahead[smooth] - behind[smooth]) / 2e-7
         assert jacobian[smooth, k] == pytest.approx(expected, rel=1e-3, abs=1e-3)
+
+
+def test_a_constant_used_twice_has_the_sum_of_both_slopes(bench):
+    from symcorr.expression.tree import Constant, Variable
+
+    k, x = Constant(3.0, "k"), Variable("x")
+    _, jacobian = Sample.of(bench.rows, np.zeros(60)).linearise(k * (x + k))
+    assert jacobian.shape == (60, 1)
+    assert jacobian[:, 0] == pytest.approx(np.asarray(bench.rows["x"]) + 2 * 3)
