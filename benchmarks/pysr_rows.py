@@ -37,7 +37,7 @@ class Replayed(SymbolicRegressor):
     def check(self):
         pass
 
-    def _explore(self, pool, seed):
+    def explore(self, pool, seed):
         adopt(pool, self.proposals)
 
 

@@ -35,3 +35,8 @@ def as_share(name: str, share: object) -> float:
     if not (isinstance(share, Real) and 0 <= float(share) <= 1):
         raise DataError(f"{name} must lie between 0 and 1, such as 0.9 for 90 %; got {share!r}.")
     return float(share)
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun: ``1 row``, ``1,200 rows``."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -4,36 +4,35 @@ import re
 
 #: The kinds of meaning that are found here, and that a header does not spell out.
 CUES = frozenset({"cue", "like a thickness"})
+THICKNESSES = ("wall_thickness", "required_thickness", "remaining_thickness")
 
 # The first of these whose word is in a header says which of an asset's thicknesses it holds.
-_THICKNESSES = {
-    "remaining_thickness": r"meas(ured)?|act(ual)?|readings?|remaining|residual|current|latest|ut",
-    "required_thickness": r"min(imum)?|mawt|req(uired|d)?|retire(ment)?|renewal|discard",
-    "wall_thickness": r"nom(inal)?|orig(inal)?|initial|design|built|new",
-}
-_THICKNESS = re.compile(r"thickness|thick|thk|wall|wt|mawt")
-_BESIDE_THICKNESS = re.compile(r"t|as|avg|average|mean|pipe|shell|plate|tube|limit|allowable|of")
+_WHICH = (
+    ("required_thickness", "mawt|tmin|req|reqd|required|retire|retirement|renewal|discard"),
+    ("wall_thickness", "nom|nominal|orig|original|initial|built|new"),
+    ("remaining_thickness", "meas|measured|act|actual|readings?|remaining|residual|current|ut"),
+    ("remaining_thickness", "last|latest|lowest"),
+    ("required_thickness", "min|minimum"),
+)
+_THICKNESS = "thickness|thick|thk|wall|mawt"
+_ALLOWED = "allowable|limit"
+_NEUTRAL = "t|wt|as|avg|average|mean|pipe|shell|plate|tube|of"
+_OF_A_LAYER = "coating|film|paint|lining|insulation|scale|oxide|cover|concrete"
 
 # With a unit that suits the quantity, one of its words is enough.
 _TELLING = {
-    "exposure_time": r"expos\w+|elapsed|buried|burial|immers\w+|service|operation|test|duration",
-    "chloride_deposition": r"salt|salinity|chlorides?|cl|candle",
-    "so2_deposition": r"so2|sulfation",
-    "chloride": r"chlorides?|cl",
-    "relative_humidity": r"humidity|rh",
-    "co2_pressure": r"p*co2",
-    "h2s_pressure": r"p*h2s",
+    "chloride_deposition": "salt|salinity|chlorides?|cl|candle",
+    "so2_deposition": "so2|sulfation",
+    "co2_pressure": "p*co2",
+    "h2s_pressure": "p*h2s",
 }
 # Words by which a header speaks of something else that has the same unit.
-_ASIDE = re.compile(
-    r"corr\w*|loss|gain|wetness|rain\w*|remaining|life|interval|next|since|above|below|over|under"
-    r"|limit|threshold|critical|drop|range|variation"
-)
+_ASIDE = r"corr\w*|loss|gain|limit|threshold|critical|drop|range|variation"
 
 
 def cued(words: list[str]) -> tuple[tuple[str, str], ...]:
     """The quantities that a header's words point to. Its unit has to bear one of them out."""
-    if any(map(_ASIDE.fullmatch, words)):
+    if _has(_ASIDE, words):
         return ()
     return tuple((quantity, "cue") for quantity, cue in _TELLING.items() if _has(cue, words))
 
@@ -44,11 +43,24 @@ def thickness(words: list[str]) -> tuple[tuple[str, str], ...]:
     "Measured thk" says so plainly. "Measured" or "Nominal" alone may be a depth or a pipe's size,
     and is a thickness only if its values are like those of another thickness in the table.
     """
-    rest = [w for w in words if not _THICKNESS.fullmatch(w) and not _BESIDE_THICKNESS.fullmatch(w)]
-    if not all(_has("|".join(_THICKNESSES.values()), [word]) for word in rest):
+    known = "|".join([*(cue for _, cue in _WHICH), _THICKNESS, _ALLOWED, _NEUTRAL])
+    which = next((quantity for quantity, cue in _WHICH if _has(cue, words)), None)
+    if which is None or not all(re.fullmatch(known, word) for word in words):
         return ()
-    kind = "plain" if any(map(_THICKNESS.fullmatch, words)) else "like a thickness"
-    return tuple((each, kind) for each, cue in _THICKNESSES.items() if _has(cue, words))[:1]
+    kind = "plain" if _has(_THICKNESS, words) else "cue" if "wt" in words else "like a thickness"
+    return (("required_thickness" if _has(_ALLOWED, words) else which, kind),)
+
+
+def mentions_thickness(words: list[str]) -> bool:
+    """Whether a header speaks of the thickness of a wall, and not that of a layer on it."""
+    return _has(f"{_THICKNESS}|wt", words) and not _has(_OF_A_LAYER, words)
+
+
+def may_be_reading(words: list[str]) -> bool:
+    """Whether a length could be what is left of a wall. So may a "Min wall": the lowest reading."""
+    if _has(f"{_WHICH[0][1]}|{_ALLOWED}|design|t", words):
+        return False
+    return mentions_thickness(words) or _has(_WHICH[2][1], words)
 
 
 def _has(pattern: str, words: list[str]) -> bool:

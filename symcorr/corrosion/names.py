@@ -25,7 +25,7 @@ _NAMES = {
     "mass_loss": f"{_LOSS}, weight loss, wt loss, 失重, 腐蚀失重, 质量损失",
     "mass_gain": "weight gain, wt gain, 增重, 氧化增重",
     "pit_depth": "dmax, mpd, pitting depth, deepest pit, defect depth, max depth, maximum depth, "
-    "depth of pit, ili depth, anomaly depth, 点蚀深度",
+    "depth of pit, peak depth, ili depth, anomaly depth, 点蚀深度",
     "pitting_potential": "epit, breakdown potential, 点蚀电位",
     "repassivation_potential": "erp, erep, eprot, protection potential",
     "pitting": "pits, pitted, is pitted, has pitting, pitting flag, pitting occurred, "
@@ -33,8 +33,8 @@ _NAMES = {
     "exposure_time": "time, age, exposure, duration, exposure period, exposure duration, period, "
     "time of exposure, service life, service time, service, time in service, years in service, "
     "immersion, immersion time, elapsed, elapsed time, burial time, years exposed, year, years, "
-    "month, months, week, weeks, day, days, hour, hours, texp, months exposed, days exposed, "
-    "exp time, years of service, years of exposure, operation time, time in operation, "
+    "month, months, week, weeks, day, days, hour, hours, texp, "
+    "exp time, years of service, operation time, time in operation, zeit, dauer, durée, tiempo, "
     "时间, 暴露时间, 试验时间, 测试周期, 试验周期, 服役时间, 管龄",
     "calendar_year": "install year, installation year, year installed, year built, year laid, "
     "inspection year, construction year, 年份",
@@ -83,6 +83,23 @@ _NAMES = {
     "aluminium": "aluminum",
 }
 
+# Further names of the exposure time are made of one word from each list.
+_TIMES = (
+    (
+        "years yrs months weeks days hours hrs time",
+        "exposed elapsed buried immersed inservice ofservice ontest intest ofexposure inoperation",
+    ),
+    (
+        "exposure immersion test oxidation corrosion ageing aging burial service operating",
+        "time duration period length",
+    ),
+    ("auslagerungs expositions versuchs prüf oxidations", "zeit dauer"),
+)
+# Names of one kind of a quantity, for which a column of another kind cannot stand in.
+_KINDS = re.compile(
+    "e(on|off)|(on|off)potential|od|ID|(inner|outer|outside)diameter|T(min|max)|servicelife"
+)
+
 _CHLORIDE = (("chloride_deposition", "air"), ("chloride", "any"))
 _RATES = (("corrosion_rate", "any"), ("mass_loss_rate", "unit"))
 
@@ -107,7 +124,7 @@ AMBIGUOUS: dict[str, tuple[tuple[str, str], ...]] = {
     ),
     "depth": (("pit_depth", "no outcome"),),
     "currentdensity": (("corrosion_current", "no outcome"),),
-    "ml": (("mass_loss", "no outcome"),),
+    "ml": (("mass_loss", "no outcome"), ("thickness_loss", "unit")),
     "wl": (("mass_loss", "no outcome"),),
     "PD": (("pit_depth", "no outcome"),),
     "Eb": (("pitting_potential", "alloy"),),
@@ -171,7 +188,7 @@ for _symbol, _element in ELEMENTS.items():
 _NEUTRAL = frozenset(
     re.findall(
         r"\w+",
-        "mean avg ave average annual yearly test measured observed ambient air operating dissolved "
+        "mean avg ave average annual yearly test measured observed air soil dissolved diss "
         "ion concentration conc content value level wt deposition dep pc",
     )
 )
@@ -179,8 +196,8 @@ _NEUTRAL = frozenset(
 _QUALIFIERS = _NEUTRAL | frozenset(
     re.findall(
         r"\w+",
-        "max maximum total nominal initial original soil pipe pipeline solution internal liquid "
-        "fluid water seawater brine surface inlet outlet",
+        "max maximum total nominal initial original pipe pipeline solution internal liquid "
+        "fluid water seawater brine surface inlet outlet ambient operating produced formation",
     )
 )
 _CHINESE_QUALIFIERS = re.compile("^(?:年均|年平均|平均|最大|年|土壤|环境)|(?:浓度|含量)$")
@@ -203,9 +220,11 @@ def words(name: str) -> list[str]:
 
 def _plain_names() -> dict[str, tuple[str, ...]]:
     meanings = defaultdict(list)
+    times = {a + b for first, second in _TIMES for a in first.split() for b in second.split()}
     for quantity in QUANTITIES.values():
         others = _NAMES.get(quantity.name, "").split(",")
-        for name in {"".join(words(each)) for each in (quantity.name, quantity.label, *others)}:
+        names = {"".join(words(each)) for each in (quantity.name, quantity.label, *others)}
+        for name in names | (times if quantity.name == "exposure_time" else set()):
             if name and name not in AMBIGUOUS:
                 meanings[name].append(quantity.name)
     return {name: tuple(quantities) for name, quantities in meanings.items()}
@@ -241,7 +260,8 @@ def is_bare(name: str) -> bool:
     """Whether a name gives its quantity and no more: "mean air temp", but not "inlet temp"."""
     core = [part for part in re.findall(r"[^\W_]+", name) if part.casefold() not in _NEUTRAL]
     keys = {"".join(words(name)), "".join(core), "".join(words(" ".join(core)))}
-    return any(key in _PLAIN or key in AMBIGUOUS for key in keys)
+    known = any(key in _PLAIN or key in AMBIGUOUS for key in keys)
+    return known and not any(map(_KINDS.fullmatch, keys))
 
 
 def _readings(name: str) -> list[str]:

@@ -173,17 +173,22 @@ def split_header(header: str) -> tuple[str, str | None]:
         if _NOT_A_UNIT.fullmatch(inside.strip()):
             return name, None
         if unit := canonical(inside):
-            return name, unit
+            return name, _of(name, unit)
         if gap and name.casefold() not in ("ln", "log", "log10"):
             return name, inside.strip()
     for cut in _BREAK.finditer(header, 1):
         name, unit = header[: cut.start()], canonical(header[cut.end() :])
         if unit and (unit not in _CALLED_FOR or _CALLED_FOR[unit].search(name)):
-            return name, unit
+            return name, _of(name, unit)
     if re.fullmatch(r"(?i)years|months?|weeks?|days?|hours?|mpy|mmpy|mdd|[mµu]m/y\w*", header):
         return header, canonical(header)
     counted = _COUNT_OF_TIME.match(header)
     return header, counted and canonical(counted[1])
+
+
+def _of(name: str, unit: str) -> str:
+    """After a depth, "% WT" is per cent of the wall's thickness, and not by weight."""
+    return "%" if unit == "wt%" and re.search(r"(?i)depth|pit|loss|peak|\bml\b", name) else unit
 
 
 def basis(header: str) -> str | None:

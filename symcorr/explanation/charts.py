@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from symcorr.errors import DataError
-from symcorr.models.plots import plain
+from symcorr.models.plots import new_axes, plain
 from symcorr.models.summary import number
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ _SLANT: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "ancho
 
 def row_axes(ax: Axes | None, labels: list[str], extra: float = 0) -> Axes:
     """Axes with a line for each label, from the top down, in a new figure as tall as they need."""
-    ax = ax or _new_axes(6.4, 1.3 + extra + 0.3 * max(len(labels), 3))
+    ax = ax or new_axes(6.4, 1.3 + extra + 0.3 * max(len(labels), 3))
     ax.set_yticks(range(len(labels)), map(plain, labels))
     ax.set_ylim(len(labels) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
@@ -47,7 +47,7 @@ def grouped_bars(
     """
     from matplotlib.patches import Patch
 
-    ax = ax or _new_axes(np.clip(2.5 + 0.16 * table.size, 7.5, 11), 4.2)
+    ax = ax or new_axes(np.clip(2.5 + 0.16 * table.size, 7.5, 11), 4.2)
     width, keys = 0.8 / max(table.shape[1], 1), []
     for place, ((name, values), colour) in enumerate(zip(table.items(), cycle(_COLOURS))):
         at = np.arange(len(table)) - 0.4 + (place + 0.5) * width
@@ -71,7 +71,7 @@ def radar(percentages: pd.DataFrame, ax: Axes | None, title: str) -> Axes:
 
     if (spokes := len(percentages)) < 3:
         raise DataError(f"A radar needs three spokes, and there are {spokes}. Plot the bars.")
-    ax = ax or _new_axes(6.6, 6.2, projection="polar")
+    ax = ax or new_axes(6.6, 6.2, projection="polar")
     if ax.name != "polar":
         raise DataError("A radar needs polar axes: make them with projection='polar'.")
     angles = np.linspace(0, 2 * np.pi, spokes + 1)
@@ -88,13 +88,6 @@ def radar(percentages: pd.DataFrame, ax: Axes | None, title: str) -> Axes:
     names = [plain(str(name)) for name in percentages]
     ax.legend(rings, names, loc="upper center", bbox_to_anchor=(0.5, -0.1), ncols=4, frameon=False)
     return ax
-
-
-def _new_axes(width: float, height: float, projection: str | None = None) -> Axes:
-    from matplotlib import pyplot
-
-    figure = pyplot.figure(figsize=(width, height), layout="constrained")
-    return figure.add_subplot(projection=projection)
 
 
 def _mark_groups(ax: Axes, labels: list[str]) -> None:

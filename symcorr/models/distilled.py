@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from symcorr.models import plots
-from symcorr.models.equation import Candidate, Equation
+from symcorr.models.equation import Alternative, Equation
 from symcorr.models.loss import on_scale
 from symcorr.models.model import Plots
 from symcorr.models.summary import scatter
@@ -61,7 +61,7 @@ class DistilledEquation(Equation):
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"fidelity": self.fidelity, "deviation": self.deviation}
 
-    def _sibling(self, other: Candidate) -> Equation:
+    def _sibling(self, other: Alternative) -> Equation:
         """A plain equation, since the fidelity belongs to the chosen formula alone."""
         if other.formula.form == self.formula.form:
             return self

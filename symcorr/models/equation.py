@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class Alternative:
     """Another formula for the same table.
 
     Attributes
@@ -87,8 +87,8 @@ class Equation(Regression):
     remarks: dict[str, str] = field(default_factory=dict)
     physics: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()
-    alternatives: tuple[Candidate, ...] = ()
-    references: tuple[Candidate, ...] = ()
+    alternatives: tuple[Alternative, ...] = ()
+    references: tuple[Alternative, ...] = ()
     citation: str = ""
 
     kind: ClassVar = "equation"
@@ -233,7 +233,7 @@ class Equation(Regression):
     def _compute(self, features: pd.DataFrame) -> np.ndarray:
         return evaluate(self.formula, features) + np.zeros(len(features))
 
-    def _sibling(self, other: Candidate) -> "Equation":
+    def _sibling(self, other: Alternative) -> "Equation":
         """Another formula of the front, without the evidence that is the chosen one's alone."""
         if other.formula.form == self.formula.form:
             return self

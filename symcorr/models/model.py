@@ -23,13 +23,16 @@ from symcorr.models.loss import from_scale, to_scale
 from symcorr.models.stored import CONFIG, SavedColumn
 from symcorr.models.validation import Points, RegressionValidation, Validation
 from symcorr.table.columns import Column, conform
-from symcorr.table.frames import rows
+from symcorr.table.frames import as_numbers, rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 #: The kinds of plot, the default first: ``draw(model, ax, **options)`` draws on the axes.
 Plots = dict[str, Callable[..., Any]]
+
+# How far beyond its range, as a share of that range, an ignored input counts as outside it.
+_FAR = 0.25
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -158,7 +161,7 @@ class Model(ABC):
 
     def outside(self, data: pd.DataFrame) -> list[str]:
         """For each row, the names of the columns that are outside the domain; mostly empty."""
-        masks = self._outside(self.features(data))
+        masks = self._outside(self.features(data)) | self._far_and_ignored(data)
         return [", ".join(name for name in masks if masks[name][row]) for row in range(len(data))]
 
     def _outside(self, features: pd.DataFrame) -> dict[str, np.ndarray]:
@@ -167,12 +170,30 @@ class Model(ABC):
         }
         return {name: mask for name, mask in masks.items() if mask.any()}
 
+    def _far_and_ignored(self, data: pd.DataFrame) -> dict[str, np.ndarray]:
+        """An input that showed no effect over the data's range may have one far outside it."""
+        masks = {}
+        for name, column in self.offered.items():
+            if name in data and not column.levels and name not in (*self.inputs, *self.used):
+                margin = _FAR * (column.high - column.low)
+                values = as_numbers(data.loc[:, [name]].iloc[:, 0]).to_numpy()
+                masks[name] = (values < column.low - margin) | (values > column.high + margin)
+        return {name: mask for name, mask in masks.items() if mask.any()}
+
     def _checked(self, data: pd.DataFrame) -> np.ndarray:
         features = self.features(data)
         for name, outside in self._outside(features).items():
             warnings.warn(
                 f"{name!r} is outside the model's valid range, {summary.span(*self.domain[name])}, "
                 f"in {rows(features.index[outside])}. The stated error does not hold there.",
+                ExtrapolationWarning,
+                stacklevel=3,
+            )
+        for name, far in self._far_and_ignored(data).items():
+            seen = summary.span(self.offered[name].low, self.offered[name].high)
+            warnings.warn(
+                f"{name!r} is far outside the data's range, {seen}, in {rows(data.index[far])}. "
+                "The model ignores it, which the data bear out only within that range.",
                 ExtrapolationWarning,
                 stacklevel=3,
             )

@@ -25,11 +25,12 @@ _BAND: dict[str, Any] = {"color": "C0", "alpha": 0.13, "linewidth": 0, "label": 
 _LINE: dict[str, Any] = {"color": "0.25", "linewidth": 1}
 
 
-def new_axes() -> Axes:
+def new_axes(width: float = 5.6, height: float = 4.6, projection: str | None = None) -> Axes:
     """Axes in a new figure, which a notebook shows."""
     from matplotlib import pyplot
 
-    return pyplot.subplots(figsize=(5.6, 4.6), layout="constrained")[1]
+    figure = pyplot.figure(figsize=(width, height), layout="constrained")
+    return figure.add_subplot(projection=projection)
 
 
 def plain(text: str) -> str:

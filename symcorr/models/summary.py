@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 import re
 import textwrap
+from collections.abc import Iterable
 from html import escape
 from typing import TYPE_CHECKING
 
-from symcorr.errors import listing
+from symcorr.errors import counted, listing
 from symcorr.expression.printing.notations import printable
 from symcorr.expression.printing.rounding import to_figures
 from symcorr.expression.printing.typesetting import numeral
@@ -105,7 +106,7 @@ def held_out(model: Regression) -> list[str]:
     lines = [
         f"{scatter(model, scores.width)} (the mean alone: {scatter(model, scores.baseline_width)});"
         f" {on_scale('RMSE', model.loss)} {number(scores.rmse)} ({number(scores.baseline_rmse)});"
-        f" {_counted(scores.rows, 'row')}, {_counted(scores.folds, 'fold')}"
+        f" {counted(scores.rows, 'row')}, {counted(scores.folds, 'fold')}"
     ]
     if scores.sites < _FEW:
         lines.append(f"With only {_evidence(scores)} held out, this error is itself uncertain.")
@@ -125,11 +126,7 @@ def _evidence(scores: RegressionValidation) -> str:
     """How many independent things were held out. A case is a set of replicates, or a series."""
     single = scores.scheme == "rows" and scores.sites == scores.rows
     unit = "site" if scores.scheme == "sites" else "row" if single else "case"
-    return _counted(scores.sites, unit)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+    return counted(scores.sites, unit)
 
 
 def facts(model: Model, scores: dict[str, list[str]]) -> dict[str, list[str]]:
@@ -176,6 +173,18 @@ def as_text(model: Model) -> str:
     return "\n".join(lines).rstrip()
 
 
+def aligned(rows: Iterable[Iterable[str]]) -> list[str]:
+    """A table's rows as lines of text, with their columns aligned."""
+    cells = [list(map(printable, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+
+
+def for_notebook(html: str) -> str:
+    """HTML marked so that a notebook does not read dollar signs in the user's text as LaTeX."""
+    return f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'
+
+
 def _wrapped(text: str, first: str = "", rest: str = "") -> list[str]:
     """Lines that break between phrases, such as the factors of a formula, where those are short."""
     phrases = re.split(r"(?<=[;,.·]) ", printable(text))
@@ -203,9 +212,8 @@ def as_html(model: Model) -> str:
         for label, statements in model.facts().items()
         if any(statements)
     ]
-    # The classes keep a notebook from reading dollar signs in the user's text as LaTeX.
-    return (
-        f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{lines([model.verdict])}</b></p>'
+    return for_notebook(
+        f"<p><b>{lines([model.verdict])}</b></p>"
         f'<pre style="white-space: pre-wrap; margin: 1em">{lines(model.description())}</pre>'
-        f"<table>{''.join(rows)}</table></div>"
+        f"<table>{''.join(rows)}</table>"
     )

@@ -27,14 +27,14 @@ class Uncertainty(NamedTuple):
     stderr
         NaN for a value that is held or inseparable. Infinite for one that rests on sites which
         the formula passes through exactly, so that nothing is left to judge it by.
-    dof
+    freedom
         The degrees of freedom of Student's t for its interval.
     inseparable
         Whether the values before it can do all that it does, on these rows.
     """
 
     stderr: np.ndarray
-    dof: np.ndarray
+    freedom: np.ndarray
     inseparable: np.ndarray
 
 
@@ -54,9 +54,9 @@ def uncertainty(formula: Node, sample: Sample, held: np.ndarray | None = None) -
     result.inseparable[fitted] = inseparable(jacobian[:, fitted])
     free = fitted[~result.inseparable[fitted]]
     if len(free) >= len(sample):
-        result.stderr[free], result.dof[free] = np.inf, 1.0
+        result.stderr[free], result.freedom[free] = np.inf, 1.0
     elif len(free):
-        result.stderr[free], result.dof[free] = _errors(residuals, jacobian[:, free], sample)
+        result.stderr[free], result.freedom[free] = _errors(residuals, jacobian[:, free], sample)
     return result
 
 
@@ -117,12 +117,12 @@ def _errors(
     # An error e in the rows moves value j by weights[j] @ basis.T @ e, over its column's length.
     weights = np.linalg.inv(triangle)
     variance = np.sum(weights**2, axis=1) * (residuals @ residuals) / (rows - count)
-    dof = np.full(count, float(rows - count))
+    freedom = np.full(count, float(rows - count))
     if 1 < len(sample.counts) < rows:
-        between, dof = _sandwich(residuals, basis, weights, sample.starts)
+        between, freedom = _sandwich(residuals, basis, weights, sample.starts)
         variance = np.maximum(variance, between)
     with np.errstate(over="ignore"):
-        return np.sqrt(variance) / lengths, dof
+        return np.sqrt(variance) / lengths, freedom
 
 
 def _sandwich(
@@ -137,7 +137,7 @@ def _sandwich(
     seen = leverage < 1 - _ABSORBED
     stretch = seen / np.sqrt(np.where(seen, 1 - leverage, 1.0))
     scores = np.einsum("sia,si->sa", axes, np.add.reduceat(basis * residuals[:, None], starts))
-    variance, dof = np.full(len(weights), np.inf), np.ones(len(weights))
+    variance, freedom = np.full(len(weights), np.inf), np.ones(len(weights))
     for value, weight in enumerate(weights):
         along = weight @ axes
         shares = np.sum(seen * leverage * along**2, axis=1)
@@ -149,5 +149,5 @@ def _sandwich(
         # products of the sites' overlaps off it.
         overlaps = np.einsum("sia,sa->si", axes, stretch * leverage * along)
         off_diagonal = np.sum((overlaps.T @ overlaps) ** 2) - np.sum(np.sum(overlaps**2, 1) ** 2)
-        dof[value] = max(shares.sum() ** 2 / (shares @ shares + max(off_diagonal, 0.0)), 1.0)
-    return variance, dof
+        freedom[value] = max(shares.sum() ** 2 / (shares @ shares + max(off_diagonal, 0.0)), 1.0)
+    return variance, freedom

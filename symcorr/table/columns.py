@@ -21,6 +21,7 @@ from symcorr.table.frames import (
     rows,
     spelled_as,
     spelling_key,
+    with_joined_labels,
     with_text_headers,
 )
 from symcorr.table.labels import NOMINAL, is_measured, names_place, names_things
@@ -144,7 +145,8 @@ def conform(frame: pd.DataFrame, columns: Mapping[str, Column] | Iterable[Column
     names = [column.name for column in wanted]
     require_distinct(frame.columns[frame.columns.isin(names)])
     if not set(names) <= set(frame.columns):
-        frame = _with_near_matches(with_exposure_time(frame)[0], wanted)
+        frame = with_joined_labels(with_exposure_time(frame)[0], names)
+        frame = _with_near_matches(frame, wanted)
     if missing := [name for name in names if name not in frame.columns]:
         raise DataError(
             f"The table lacks {listing(map(repr, missing))}, which the model needs. "
@@ -190,7 +192,9 @@ def _is_synonym(given: Column, wanted: Column) -> bool:
     return (
         quantity is not None
         and given.quantity == quantity
+        and quantity.name != "calendar_year"
         and basis(given.name) == basis(wanted.name)
+        and not {"air", "soil"} <= {*words(given.name), *words(wanted.name)}
         and all(is_bare(split_header(each.name)[0]) for each in both)
         and all(each.unit or not quantity.unit for each in both)
     )

@@ -6,7 +6,7 @@ import pandas as pd
 
 from symcorr.corrosion.names import words
 from symcorr.errors import DataError
-from symcorr.table.frames import rows
+from symcorr.table.frames import are_years, rows
 from symcorr.table.labels import names_site
 from symcorr.table.recognition import recognise
 
@@ -22,14 +22,16 @@ _DATE = re.compile(
 _SERIAL_DAYS = (10_000, 80_000)
 # Headers under which such a count is a date. "Exposed" is not one: it may be in hours.
 _DATED = re.compile(
-    r"\bdate\b|日期|^(installed|commissioned|deployed|retrieved|removed|inspected)( on)?$"
+    r"\bdate\b|日期"
+    r"|^(installed|commissioned|deployed|retrieved|removed|inspected|laid|in service)( on)?$"
 )
 _START = re.compile(
-    r"start|begin|install|expos|deploy|immers|commission|laid|buri|insert|placed|\b(in|from)\b|投"
+    r"start|begin|install|expos|deploy|immers|commission|laid|buri|insert|placed|built"
+    r"|\b(in|from)\b|投"
 )
 _END = re.compile(
     r"\bend|retriev|remov|inspect|withdr|recover|pull|collect|excavat|finish|stop|measur|survey"
-    r"|\b(out|to)\b|取"
+    r"|\b(out|to|dig|dug)\b|取"
 )
 _NUMERIC = r"^(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b"
 # Excel writes March 2015 as Mar-15, which pandas would take for the 15th of March.
@@ -59,24 +61,62 @@ def is_dates(values: pd.Series) -> bool:
 
 def with_exposure_time(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Add the years between a start date and an end date, if no column gives the time already."""
-    dates = {name: " ".join(words(name)) for name, cells in frame.items() if is_dates(cells)}
-    ends = [name for name, text in dates.items() if _END.search(text)]
-    starts = [name for name, text in dates.items() if _START.search(text) and name not in ends]
-    ends = ends or [name for name in dates if name not in starts]
-    if len(starts) != 1 or len(ends) != 1 or _has_time(frame.drop(columns=list(dates))):
+    if not (headers := _start_and_end(frame)) or _has_time(frame):
         return frame, []
-    start, end = _parsed(frame[starts[0]], frame[ends[0]])
+    start, end = _period(frame, *headers)
     years = (end - start) / pd.Timedelta(days=365.25)
-    # A coupon goes into a vessel and comes out, but it goes out to a rack and comes in.
-    if "out" in dates[ends[0]].split() and years.max() < 0:
-        starts, ends, years = ends, starts, -years
+    # A bare year stands for its middle, which may fall after a date in that year.
+    if any(_is_year(frame[each.name]) for each in (start, end)):
+        years = years.mask(years.between(-0.5, 0), 0)
     if (backwards := (years < 0).to_numpy()).any():
         raise DataError(
-            f"{ends[0]!r} is earlier than {starts[0]!r} in {rows(frame.index[backwards])}. "
+            f"{end.name!r} is earlier than {start.name!r} in {rows(frame.index[backwards])}. "
             "Correct those dates, and give each year in full."
         )
-    note = f"{_EXPOSURE_TIME!r} is the time from {starts[0]!r} to {ends[0]!r}."
+    note = f"{_EXPOSURE_TIME!r} is the time from {start.name!r} to {end.name!r}."
     return frame.assign(**{_EXPOSURE_TIME: years.to_numpy()}), [note]
+
+
+def source_of_time(frame: pd.DataFrame) -> tuple[str, ...]:
+    """The columns of the start and the end, if `with_exposure_time` took the time from them."""
+    return _start_and_end(frame) if _EXPOSURE_TIME in frame else ()
+
+
+def period_of(frame: pd.DataFrame) -> tuple[pd.Series, pd.Series] | None:
+    """The dates in those two columns."""
+    return _period(frame, *headers) if (headers := source_of_time(frame)) else None
+
+
+def _start_and_end(frame: pd.DataFrame) -> tuple[str, ...]:
+    """Two columns of dates; or, failing that, of dates or bare years."""
+    said = {name: " ".join(words(name)) for name in frame.columns}
+    dates = [name for name, cells in frame.items() if is_dates(cells)]
+    for columns in (dates, dates + [name for name, cells in frame.items() if _is_year(cells)]):
+        ends = [name for name in columns if _END.search(said[name])]
+        starts = [name for name in columns if _START.search(said[name]) and name not in ends]
+        ends = ends or [name for name in columns if name not in starts]
+        if len(starts) == len(ends) == 1:
+            return starts[0], ends[0]
+    return ()
+
+
+def _period(frame: pd.DataFrame, first: str, last: str) -> tuple[pd.Series, pd.Series]:
+    start, end = _parsed(frame[first], frame[last])
+    # A coupon goes into a vessel and comes out, but it goes out to a rack and comes in.
+    swapped = "out" in words(last) and (end < start).any() and not (end > start).any()
+    return (end, start) if swapped else (start, end)
+
+
+def _has_time(frame: pd.DataFrame) -> bool:
+    others = [name for name, cells in frame.items() if not is_dates(cells)]
+    found = recognise(frame.loc[:, frame.columns.isin(others) & ~frame.columns.duplicated()])
+    return any(quantity and quantity.name == "exposure_time" for quantity, _ in found.values())
+
+
+def _is_year(cells: pd.Series) -> bool:
+    said = " ".join(words(str(cells.name)))
+    named = re.search(r"\b(year|yr)\b", said) or _DATED.search(said)
+    return bool(named) and pd.api.types.is_numeric_dtype(cells) and are_years(cells.astype(float))
 
 
 def _parsed(*columns: pd.Series) -> list[pd.Series]:
@@ -94,6 +134,8 @@ def _parsed(*columns: pd.Series) -> list[pd.Series]:
 
 
 def _dates(cells: pd.Series, month_first: str) -> pd.Series:
+    if _is_year(cells):
+        return pd.to_datetime(cells.floordiv(1), format="%Y", utc=True) + pd.Timedelta(days=182)
     if pd.api.types.is_numeric_dtype(cells):
         return pd.to_datetime(cells, unit="D", origin="1899-12-30", utc=True)
     text = cells.astype("string").str.strip().str.replace(_NUMERIC, month_first, regex=True)
@@ -106,8 +148,3 @@ def _dates(cells: pd.Series, month_first: str) -> pd.Series:
             f"{rows(cells.index[wrong])}. Write them as 2024-01-31."
         )
     return dates
-
-
-def _has_time(frame: pd.DataFrame) -> bool:
-    found = recognise(frame.loc[:, ~frame.columns.duplicated()]).values()
-    return any(quantity and quantity.name == "exposure_time" for quantity, _ in found)

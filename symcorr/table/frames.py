@@ -6,11 +6,13 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 import pandas as pd
 
-from symcorr.corrosion.quantities import Quantity
+from symcorr.corrosion.quantities import QUANTITIES, Quantity
 from symcorr.errors import DataError, listing
 
 #: The name of an index that holds a file's own row numbers.
 FILE_ROW = "row"
+#: What stands between the parts of a label that is made of several.
+JOINT = " / "
 
 _FILLERS, _FAR_ABOVE_FILLERS = (-999, -999.9, -999.25, -9999, -99999), -100
 
@@ -55,6 +57,17 @@ def as_labels(values: pd.Series) -> pd.Series:
     return pd.Series(labels[codes], index=values.index, name=values.name, dtype=object)
 
 
+def with_joined_labels(frame: pd.DataFrame, headers: Iterable[Hashable]) -> pd.DataFrame:
+    """The frame with any of these columns that it has the parts of: ``Circuit / Point``."""
+    for header in map(header_text, headers):
+        parts = header.split(JOINT)
+        if header not in frame and all(part in frame for part in parts):
+            first, *others = (as_labels(frame[part]).astype("string") for part in parts)
+            joined = first.str.cat([each.array for each in others], sep=JOINT)
+            frame = frame.assign(**{header: joined.array})
+    return frame
+
+
 def spelled_as(labels: pd.Series, spellings: Iterable[str]) -> pd.Series:
     """Labels in the first of these spellings that differs only in case or a final full stop."""
     first = {spelling_key(each): each for each in reversed(list(spellings))}
@@ -94,6 +107,12 @@ def as_numbers(values: pd.Series) -> pd.Series:
     return values.astype(float)
 
 
+def are_years(numbers: pd.Series) -> bool:
+    """Whether numbers, gaps aside, could all be calendar years."""
+    year = QUANTITIES["calendar_year"]
+    return bool(year.low <= numbers.min() <= numbers.max() <= year.high)
+
+
 def require_numbers(values: pd.Series) -> pd.Series:
     """Cells as floats, gaps kept; text and infinities are refused."""
     numbers = as_numbers(values)
@@ -121,3 +140,17 @@ def fillers(values: np.ndarray, quantity: Quantity | None, unit: str | None) -> 
     filler = np.isin(values, _FILLERS)
     potential = not {"mV", "V"}.isdisjoint([unit, quantity and quantity.unit])
     return filler & (not potential and not (values[~filler] < _FAR_ABOVE_FILLERS).any())
+
+
+def require_measurements(
+    cells: pd.Series, quantity: Quantity | None, unit: str | None
+) -> pd.Series:
+    """`require_numbers`, also refusing a code for no value where the quantity is known."""
+    numbers = require_numbers(cells)
+    wrong = numbers[fillers(numbers.to_numpy(), quantity, unit)]
+    if quantity and len(wrong):
+        raise DataError(
+            f"Column {cells.name!r} is {wrong.iloc[0]:g} in {rows(wrong.index)}, which is "
+            f"no {quantity.label}. Correct those cells, or leave them empty."
+        )
+    return numbers

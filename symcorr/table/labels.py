@@ -15,7 +15,8 @@ _SITE = re.compile(
     "(?:test|exposure|sampling|inspection|monitoring|data|literature)?"
     "(?:site|station|location|place|city|town|line|pipeline|pipe|segment|asset|well|field|plant"
     "|vessel|ship|tank|bridge|structure|dig|excavation|reference|ref|study|source|paper|author"
-    "|rack|stand|platform|facility|equipment|spool|borehole|pile|pier|building|probe|flowline"
+    "|rack|stand|platform|facility|equipment|spool|borehole|pile|pier|building|probe|flowline|harbou?r"
+    "|circuit"
     "|publication|citation|doi|lab|laboratory|cml|tml|point|heat|batch"
     f"|{_SPECIMEN}|试验站|站点|地点|文献)s?{_NUMBER}?"
 )
@@ -45,6 +46,11 @@ def names_place(header: str) -> bool:
 def names_point(header: str) -> bool:
     """Whether a site's header is that of one spot on a wall, which is measured again and again."""
     return names_site(header) and bool(re.search("(?i)cml|tml|point", header))
+
+
+def names_part(header: str) -> bool:
+    """Whether a site's header is that of a part of some larger one, within which it is numbered."""
+    return names_point(header) or bool(re.search("(?i)rack|stand|probe|spool|pile", header))
 
 
 def names_specimen(header: str) -> bool:

@@ -12,13 +12,13 @@ from symcorr.errors import DataError
 from symcorr.files import PathLike
 from symcorr.table.columns import Column, conform
 from symcorr.table.dates import with_exposure_time
-from symcorr.table.frames import header_text, require_distinct
+from symcorr.table.frames import header_text, require_distinct, with_joined_labels
 from symcorr.table.labels import names_site
 from symcorr.table.origin import Source, notes_of, source_of
 from symcorr.table.reading import as_frame
 from symcorr.table.selection import Selection
 from symcorr.table.sites import Sites, find_sites, given_sites
-from symcorr.table.walls import with_wall_loss
+from symcorr.table.walls import by_reading, with_wall_loss
 
 FEWEST_ROWS = 6
 
@@ -100,6 +100,7 @@ def understand(
     inputs: Iterable[Hashable] | None = None,
     groups: Any = "auto",
     keep: Iterable[Hashable] = (),
+    joined: Iterable[str] = (),
     fewest_rows: int = FEWEST_ROWS,
 ) -> Problem:
     """Work out a table's target, inputs and sites.
@@ -116,6 +117,8 @@ def understand(
         for its own site.
     keep : list of str
         Further columns that must be among the inputs.
+    joined : list of str
+        Columns of labels to make from others, named as in ``Circuit / Point``.
     fewest_rows : int
         A table with fewer usable rows is refused.
     """
@@ -126,7 +129,7 @@ def understand(
         raise DataError("The table has no rows. Check the file, or the filter that made it.")
     require_distinct(frame.columns)
     frame, derived = with_implied_columns(frame, target)
-    chosen = Selection(frame, target)
+    chosen = Selection(with_joined_labels(frame, joined), target)
     named = chosen.names(() if inputs is None else inputs) + chosen.names(keep)
     by_column = pd.api.types.is_scalar(groups) and groups not in (None, "auto")
     grouping = chosen.names(groups)[0] if by_column else None
@@ -140,9 +143,13 @@ def with_implied_columns(
     frame: pd.DataFrame, target: Hashable | None
 ) -> tuple[pd.DataFrame, list[str]]:
     """The frame with the exposure time and the target that it implies, and a note on each."""
-    frame, timed = with_exposure_time(frame)
-    frame, lost = (frame, []) if header_text(target) in frame else with_wall_loss(frame)
-    return frame, timed + lost
+    if header_text(target) in frame:
+        return with_exposure_time(frame)
+    notes = []
+    for step in (by_reading, with_exposure_time, with_wall_loss):
+        frame, added = step(frame)
+        notes += added
+    return frame, notes
 
 
 def _problem(chosen: Selection, groups: Any, notes: list[str], source: Source) -> Problem:
@@ -166,7 +173,7 @@ def _problem(chosen: Selection, groups: Any, notes: list[str], source: Source) -
         replicates=sites.replicates,
         target=chosen.target.over(y),
         inputs=inputs,
-        notes=(*notes, *chosen.readings(inputs)),
+        notes=(*notes, *chosen.interpretations(inputs)),
         source=source,
         constants={
             name: column

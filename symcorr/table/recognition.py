@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from symcorr.corrosion.cues import CUES
+from symcorr.corrosion.cues import CUES, THICKNESSES
 from symcorr.corrosion.names import meanings, words
 from symcorr.corrosion.quantities import ELEMENTS, QUANTITIES, Quantity
-from symcorr.corrosion.units import plausible, split_header, units_of
-from symcorr.table.frames import as_numbers
+from symcorr.corrosion.units import canonical, plausible, split_header, units_of
+from symcorr.table.frames import are_years, as_numbers
 
 Recognised = dict[str, tuple[Quantity | None, str | None]]
 
@@ -18,6 +18,8 @@ _BY_UNIT = {
     **dict.fromkeys(("mm/y", "µm/y", "mpy", "in/y"), "corrosion_rate"),
     **dict.fromkeys(("Ω·m", "Ω·cm", "kΩ·cm"), "resistivity"),
 }
+_NOT_MEASURED = {"std", "sd", "error", "allowable", "allowed", "design", "limit", "evaporation"}
+_YEAR = QUANTITIES["calendar_year"]
 _AIR = {"relative_humidity", "time_of_wetness", "so2_deposition", "chloride_deposition"}
 _SOIL = {"pipe_potential", "resistivity", "water_content", "bulk_density", "soil_class"}
 _GAS = {"co2_pressure", "co2_fugacity", "h2s_pressure", "co2_fraction", "h2s_fraction"}
@@ -25,7 +27,6 @@ _SOIL_SYMBOLS = {"pp", "re", "wc", "bd", "cc", "bc", "sc", "rp"}
 # Meanings that hold even against a unit: a length called "depth" beside a rate is no pit.
 _STRICT = {"no outcome", "soil, no outcome", "air, no outcome", "soil only", "gas only"}
 _STRICT |= {"like a thickness"}
-_THICKNESSES = {"wall_thickness", "required_thickness", "remaining_thickness"}
 # A pipe's size is at least some seven times its wall.
 _ALIKE = 4
 
@@ -53,7 +54,7 @@ def _like_thicknesses(frame: pd.DataFrame, known: Recognised) -> Recognised:
     sure = [
         (unit, as_numbers(frame[header]).median())
         for header, (quantity, unit) in known.items()
-        if quantity and quantity.name in _THICKNESSES
+        if quantity and quantity.name in THICKNESSES
     ]
     return {
         header: (QUANTITIES[name], unit)
@@ -109,6 +110,8 @@ def _quantity(
     name: str, unit: str | None, values: pd.Series, settings: set[str]
 ) -> Quantity | None:
     options = [(QUANTITIES[quantity], kind) for quantity, kind in meanings(name)]
+    if canonical(unit or "") not in (None, "%", *units_of(QUANTITIES["wall_thickness"])):
+        options = [(q, kind) for q, kind in options if q.name not in THICKNESSES]
     if unit is None:
         choices = [q for q, kind in options if kind in settings and _could_be(q, kind, values)]
     else:
@@ -117,9 +120,11 @@ def _quantity(
         choices += [q for q, kind in suited if kind not in _STRICT]
         choices += [q for q, kind in options if kind == "plain"]
         unnamed = all(kind in CUES for _, kind in options)
-        if unit in _BY_UNIT and unnamed and not {"std", "sd", "error"} & {*words(name)}:
+        if unit in _BY_UNIT and unnamed and _NOT_MEASURED.isdisjoint(words(name)):
             choices.append(QUANTITIES[_BY_UNIT[unit]])
-    return _or_calendar(choices[0], name, unit, values) if choices else None
+    if choices:
+        return _or_calendar(choices[0], name, unit, values)
+    return _YEAR if {"year", "yr"} & {*words(name)} and are_years(as_numbers(values)) else None
 
 
 def _could_be(quantity: Quantity, kind: str, values: pd.Series) -> bool:
@@ -132,11 +137,10 @@ def _could_be(quantity: Quantity, kind: str, values: pd.Series) -> bool:
 
 def _or_calendar(quantity: Quantity, name: str, unit: str | None, values: pd.Series) -> Quantity:
     """A time in years that lies near 2000 is a date, not a duration."""
-    year = QUANTITIES["calendar_year"]
     dated = (
         quantity.name == "exposure_time"
         and unit in (None, "y")
         and words(name) != words(quantity.label)
-        and year.low <= (numbers := as_numbers(values)).min() <= numbers.max() <= year.high
+        and are_years(as_numbers(values))
     )
-    return year if dated else quantity
+    return _YEAR if dated else quantity

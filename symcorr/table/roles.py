@@ -22,12 +22,19 @@ _ROWS_PER_LEVEL = 3
 _ROWS_PER_INPUT = 10
 _SHARE_OF_ROWS_TO_KEEP = 2 / 3
 
-_CONSEQUENCES = ("remaining_thickness", "remaining_life")
+_CONSEQUENCES = ("remaining_thickness", "required_thickness", "remaining_life")
 _VERDICT = re.compile(
-    r"severity|corrosivity|(corrosion|damage|risk|rust) (class|category|grade|level|rating|rank)"
+    r"^ie$|severity|corrosivity"
+    r"|(corrosion|damage|risk|rust) (class|category|grade|level|rating|rank)"
     r"|(final|remaining) (mass|weight)|(mass|weight) (after|change|difference)"
-    r"|inhibition efficiency|腐蚀等级|缓蚀率"
+    r"|inhibition efficiency|surface coverage|腐蚀等级|缓蚀率"
 )
+# Short names that give a laboratory's result away, with the units in which they do.
+_LABORATORY = {
+    r"pe|η|eta|((inh|inhib|inhibitor|protection) )?eff(iciency)?": ("%",),
+    r"θ|theta|coverage": (None,),
+    r"[wm][12fi]|(w|m|wt|mass|weight) ([12fi]|final)|final (w|wt)": ("g", "mg"),
+}
 
 
 def find_target(columns: dict[str, Column]) -> str:
@@ -92,12 +99,21 @@ def _is_result(column: Column) -> bool:
     if column.quantity:
         return column.quantity.outcome or column.holds(*_CONSEQUENCES)
     name = split_header(column.name)[0]
-    if _VERDICT.search(" ".join(words(name))):
+    said = " ".join(words(name))
+    if _VERDICT.search(said):
         return True
+    for names, units in _LABORATORY.items():
+        if re.fullmatch(names, said) and column.unit in units and _fits(column):
+            return True
     return is_derived(name) and any(
         QUANTITIES[quantity].outcome and kind in ("plain", "any")
         for quantity, kind in meanings(underived(name))
     )
+
+
+def _fits(column: Column) -> bool:
+    """A coverage is a share, where an angle or a water content of that name is mostly not."""
+    return column.unit is not None or column.high <= 1
 
 
 def repeats(columns: list[Column], frame: pd.DataFrame) -> dict[str, str]:

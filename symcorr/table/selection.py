@@ -11,7 +11,8 @@ import pandas as pd
 from symcorr.errors import DataError, listing
 from symcorr.table import roles
 from symcorr.table.columns import Column, describe, find_header, levels_of
-from symcorr.table.frames import answer_key, as_labels, fillers, require_numbers, rows
+from symcorr.table.dates import source_of_time
+from symcorr.table.frames import answer_key, as_labels, require_measurements, rows
 
 
 class Selection:
@@ -39,20 +40,13 @@ class Selection:
     def cells(self, name: str) -> pd.Series:
         """A column's cells in the rows used, as labels or as floats."""
         if name not in self._cells:
-            read = as_labels if self.columns[name].levels else self._measurements
-            self._cells[name] = read(self.frame[name])
-        return self._cells[name][self.used]
-
-    def _measurements(self, cells: pd.Series) -> pd.Series:
-        """The cells as floats, refusing those that cannot be what the header says."""
-        column, numbers = self.columns[str(cells.name)], require_numbers(cells)
-        wrong = numbers[fillers(numbers.to_numpy(), column.quantity, column.unit)]
-        if column.quantity and len(wrong):
-            raise DataError(
-                f"Column {column.name!r} is {wrong.iloc[0]:g} in {rows(wrong.index)}, which is "
-                f"no {column.quantity.label}. Correct those cells, or leave them empty."
+            column, cells = self.columns[name], self.frame[name]
+            self._cells[name] = (
+                as_labels(cells)
+                if column.levels
+                else require_measurements(cells, column.quantity, column.unit)
             )
-        return numbers
+        return self._cells[name][self.used]
 
     def _target(self, header: Hashable | None) -> Column:
         if header is None:
@@ -81,6 +75,9 @@ class Selection:
             for name, column in self.columns.items()
             if name not in (self.target.name, grouping)
         }
+        reasons |= dict.fromkeys(
+            reasons.keys() & set(source_of_time(self.frame)), "gave the exposure time"
+        )
         self.conditions = [name for name, reason in reasons.items() if not reason]
         self.named = self.inputs = list(dict.fromkeys(named))
         if only:
@@ -166,7 +163,7 @@ class Selection:
             if names
         ]
 
-    def readings(self, inputs: dict[str, Column]) -> list[str]:
+    def interpretations(self, inputs: dict[str, Column]) -> list[str]:
         """Notes on the categories, and on the names that could have meant something else."""
         read = [
             f"{column.name!r} as {column.quantity.label}"

@@ -10,8 +10,14 @@ from numpy.typing import NDArray
 from symcorr.corrosion.quantities import ELEMENTS
 from symcorr.errors import DataError, listing
 from symcorr.table.columns import Column
-from symcorr.table.frames import as_labels, rows, spelled_as
-from symcorr.table.labels import names_place, names_specimen, names_specimen_size
+from symcorr.table.frames import JOINT, as_labels, rows, spelled_as
+from symcorr.table.labels import (
+    names_part,
+    names_place,
+    names_site,
+    names_specimen,
+    names_specimen_size,
+)
 
 FEWEST_SITES = 5
 
@@ -62,7 +68,7 @@ def given_sites(labels: pd.Series) -> Sites:
 def find_sites(conditions: pd.DataFrame, columns: dict[str, Column], labels: pd.DataFrame) -> Sites:
     """Find the sites from columns of site ``labels``, or else from rows that share conditions."""
     conditions = conditions[[name for name in conditions if not names_specimen_size(name)]]
-    named = {name: _site_labels(cells) for name, cells in labels.items()}
+    named = _within_wholes({name: _site_labels(cells) for name, cells in labels.items()})
     counts = {name: cells.nunique() for name, cells in named.items()}
     numbers = [name for name in conditions if not columns[name].levels]
     steady = [name for name in numbers if not columns[name].holds("exposure_time", "calendar_year")]
@@ -85,6 +91,35 @@ def find_sites(conditions: pd.DataFrame, columns: dict[str, Column], labels: pd.
     else:
         return _replicates(conditions, named, categories_only=not numbers)
     return _qualified(Sites(places, note), counts)
+
+
+def numbered_within(frame: pd.DataFrame, part: str) -> list[str]:
+    """The columns of sites under several of which most labels of a point or a rack recur."""
+    if not names_part(part):
+        return []
+    parts = _site_labels(frame[part]).to_numpy()
+    wholes = {n: _site_labels(frame[n]) for n in frame.columns if names_site(n) and _is_whole(n)}
+    return [
+        name
+        for name, labels in wholes.items()
+        if not labels.is_unique and (labels.groupby(parts).nunique() > 1).mean() > 0.5
+    ]
+
+
+def _is_whole(header: str) -> bool:
+    return not names_part(header) and not names_specimen(header)
+
+
+def _within_wholes(named: dict[str, pd.Series]) -> dict[str, pd.Series]:
+    """The labels, with rack 1 of one site told from rack 1 of another."""
+    wholes = [c.fillna("") for n, c in named.items() if _is_whole(n)]
+    wholes = [cells.to_numpy() for cells in wholes if not cells.is_unique]
+    return {
+        name: cells.str.cat(wholes, sep=JOINT)
+        if wholes and names_part(name) and cells.count()
+        else cells
+        for name, cells in named.items()
+    }
 
 
 def _site_column(named: dict[str, pd.Series], places: NDArray[np.intp]) -> str | None:

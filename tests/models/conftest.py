@@ -8,7 +8,7 @@ import pytest
 
 from symcorr import Equation
 from symcorr.expression.tree import Constant, Lookup, Variable
-from symcorr.models.equation import Candidate
+from symcorr.models.equation import Alternative
 from symcorr.models.validation import Validation, score
 from symcorr.table.columns import describe
 
@@ -38,7 +38,7 @@ def law(coupons):
         domain={CL: (0.0, 300.0), E: (-1.0, 1.0)},
         stderr=np.array([0.1, 0.05, 0.01, np.nan]),
         freedom=8,
-        alternatives=(Candidate(formula, 0.2), Candidate(Constant(0.1) * Variable(CL), 0.7)),
+        alternatives=(Alternative(formula, 0.2), Alternative(Constant(0.1) * Variable(CL), 0.7)),
     )
 
 

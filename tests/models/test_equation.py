@@ -9,7 +9,7 @@ from scipy import stats
 
 from symcorr import DataError, Equation
 from symcorr.expression.tree import Constant, Lookup, Variable
-from symcorr.models.equation import Candidate
+from symcorr.models.equation import Alternative
 from symcorr.table.columns import Column
 
 CL = "Cl (mg/L)"
@@ -58,7 +58,7 @@ def test_another_formula_does_not_claim_the_chosen_ones_source(law):
 
 
 def test_the_constants_of_another_formula_have_students_limits_too(law):
-    line = Candidate(Constant(0.1) * Variable(CL), 0.7, stderr=np.array([0.02]))
+    line = Alternative(Constant(0.1) * Variable(CL), 0.7, stderr=np.array([0.02]))
     (other,) = replace(
         law, alternatives=(line,), freedom=np.array([6, 4, 9, np.nan])
     ).front.equation

@@ -4,7 +4,7 @@ import numpy as np
 
 from symcorr import Equation
 from symcorr.expression.tree import Constant, Variable
-from symcorr.models.equation import Candidate
+from symcorr.models.equation import Alternative
 from symcorr.table.columns import Column
 
 
@@ -14,7 +14,7 @@ def with_front(*formulas):
         formula=formulas[0],
         target_column=Column("y"),
         offered={name: Column(name) for name in "甲乙丙"},
-        alternatives=tuple(Candidate(formula, 0.5) for formula in formulas),
+        alternatives=tuple(Alternative(formula, 0.5) for formula in formulas),
     )
 
 

@@ -4,10 +4,13 @@ import warnings
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
+import symcorr
 from symcorr import DataError, ExtrapolationWarning
+from symcorr.expression.parser import parse
 from symcorr.expression.tree import Constant
 from symcorr.table.columns import describe
 
@@ -71,3 +74,12 @@ def test_a_rate_predicted_below_zero_keeps_the_whole_margin_above_it(validated, 
     wide = validated(coupons["rate"], coupons["truth"] + 10, "squared")
     negative = replace(wide, formula=Constant(-100.0), stderr=None)
     assert negative.predict_interval(coupons).iloc[0].tolist() == [0, wide.validation.width]
+
+
+def test_an_input_that_the_model_ignores_is_flagged_far_outside_its_range():
+    columns = describe(pd.DataFrame({"t": [1, 9], "O2": [6, 10], "loss": [1, 3]}))
+    law = symcorr.Equation(formula=parse("t"), target_column=columns.pop("loss"), offered=columns)
+    new = pd.DataFrame({"t": 4, "O2": [5.5, 3]})
+    with pytest.warns(symcorr.ExtrapolationWarning, match=r"'O2' is far outside.*6–10, in row 1 "):
+        law.predict(new)
+    assert law.outside(new) == ["", "O2"]

@@ -31,7 +31,7 @@ def test_independent_rows_give_the_errors_of_linear_regression(sites):
     formula = Constant(line.intercept) + Constant(line.slope) * X
     found = uncertainty(formula, Sample.of({"x": x}, y, sites))
     assert found.stderr == pytest.approx([line.intercept_stderr, line.stderr])
-    assert list(found.dof) == [28, 28]
+    assert list(found.freedom) == [28, 28]
 
 
 def test_sandwich_and_degrees_of_freedom_match_their_definitions_in_full_matrices():
@@ -51,7 +51,7 @@ def test_sandwich_and_degrees_of_freedom_match_their_definitions_in_full_matrice
         classical = influence[value] @ influence[value] * (residuals @ residuals) / (51 - 3)
         spectrum = np.linalg.eigvalsh(vectors @ vectors.T)
         assert found.stderr[value] ** 2 == pytest.approx(max(sandwich, classical))
-        assert found.dof[value] == pytest.approx(spectrum.sum() ** 2 / np.sum(spectrum**2))
+        assert found.freedom[value] == pytest.approx(spectrum.sum() ** 2 / np.sum(spectrum**2))
 
 
 def test_intervals_cover_with_six_sites_where_counting_rows_does_not():
@@ -61,8 +61,10 @@ def test_intervals_cover_with_six_sites_where_counting_rows_does_not():
         formula, sample, _ = clustered(rng, rng.integers(5, 25, 6))
         rows = Sample.of(sample.columns, sample.target)
         for covered, each in ((by_site, sample), (by_row, rows)):
-            stderr, dof, _ = uncertainty(formula, each)
-            covered.append(abs(values_of(formula) - [1, 2, 3]) < stats.t.ppf(0.975, dof) * stderr)
+            stderr, freedom, _ = uncertainty(formula, each)
+            covered.append(
+                abs(values_of(formula) - [1, 2, 3]) < stats.t.ppf(0.975, freedom) * stderr
+            )
     assert np.all(np.mean(by_site, axis=0) > 0.92)
     assert np.mean(by_row, axis=0)[2] < 0.6
 

@@ -102,6 +102,7 @@ def test_durations_are_counted_in_the_models_unit(header):
     ("fitted", "given", "expected"),
     [
         ("Avg humidity %", "RH (%)", 68),
+        ("Soil resistivity (ohm-cm)", "Resistivity (ohm.m)", 6800),
         ("Months exposed", "Years", 12 * 68),
         ("Avg air temp (deg C)", "Temp (F)", 20),
         ("Grit (mg/m2/day)", "Grit (g/m2/day)", 68_000),
@@ -119,6 +120,13 @@ def test_another_plain_name_or_unit_stands_for_a_column(fitted, given, expected)
         ("T (°C)", "Dew point temperature (°C)"),
         ("T (°C)", "Max temp (°C)"),
         ("age", "Months exposed"),
+        ("Eoff (V)", "Eon (V)"),
+        ("Inner diameter (mm)", "Outer diameter (mm)"),
+        ("Tmax (°C)", "Tmin (°C)"),
+        ("Operating temp (°C)", "Ambient temp (°C)"),
+        ("Soil temp (°C)", "Air temp (°C)"),
+        ("Install year", "Inspection year"),
+        ("Age (y)", "Service life (y)"),
     ],
 )
 def test_a_name_that_says_more_or_hides_its_unit_stands_for_no_other(fitted, given):

@@ -70,3 +70,11 @@ def test_a_coupon_may_go_out_before_it_comes_in():
     timed, (note,) = with_exposure_time(table)
     assert timed["exposure_time (y)"].tolist() == [4, 8]
     assert "from 'Date out' to 'Date in'" in note
+
+
+@pytest.mark.parametrize(
+    ("end", "values"), [("Year dug", [2010, 1990]), ("Date of dig", ["2010-07-01", "1990-03-01"])]
+)
+def test_a_bare_year_stands_for_its_middle(end, values):
+    timed, _ = with_exposure_time(pd.DataFrame({"Year laid": [1970, 1990], end: values}))
+    assert timed["exposure_time (y)"].tolist() == pytest.approx([40, 0], abs=0.01)

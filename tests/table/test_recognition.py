@@ -48,6 +48,7 @@ def quantities(table):
         ),
         ("SO2 by sulphation plate (mg/m2/d)", "so2_deposition"),
         ("Produced water Cl (mg/L)", "chloride"),
+        ("Oxidation time (h)|Auslagerungszeit [h]|Immersion period (months)", "exposure_time"),
         ("CO2 in autoclave (psia)", "co2_pressure"),
         ("Measured thk (in)|UT wall|Min measured thickness|Actual WT (mm)", "remaining_thickness"),
         ("T-min (in)|Tmin (mm)|Min. wall|MAWT (in)|Retirement thickness", "required_thickness"),

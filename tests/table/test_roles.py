@@ -52,3 +52,14 @@ def test_gaps_may_cost_a_third_of_the_rows_in_all(gaps, given_up):
     empty = pd.DataFrame({"y": row < 0, "b": row < gaps, "a": row == 8})
     assert too_empty(empty, needed=["y"]) == given_up
     assert too_empty(empty, needed=["y", "b"]) == []
+
+
+@pytest.mark.parametrize("header", ["IE (%)", "%IE", "η (%)", "Inh. eff. (%)", "θ", "W2 (g)"])
+def test_a_laboratorys_other_results_are_no_inputs(steel, header):
+    table = steel.assign(**{header: steel["loss"] / steel["loss"].max()})
+    assert header not in understand(table).X
+
+
+@pytest.mark.parametrize("header", ["η (mV)", "eta", "θ"])
+def test_an_overpotential_or_an_angle_is_an_input(steel, header):
+    assert header in understand(steel.assign(**{header: steel.index % 7 * 10.0})).X

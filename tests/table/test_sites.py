@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from symcorr import fit_law
 from symcorr.table.problem import understand
 
 INPUTS = ["T", "RH", "SO2", "Cl", "t"]
@@ -101,3 +102,14 @@ def test_a_site_under_any_other_header_is_no_input(steel):
     assert "Jetty" not in problem.X
     assert "Left out 'Jetty': each level is at one site only." in problem.notes
     assert "Jetty" in understand(table, keep=["Jetty"]).X
+
+
+@pytest.mark.parametrize(("lines", "name", "count"), [(10, "Line", 10), (3, "CML", 15)])
+def test_points_that_are_numbered_afresh_are_not_pooled(lines, name, count):
+    line, point, t = np.mgrid[:lines, :5, 1:4].reshape(3, -1)
+    table = pd.DataFrame({"Line": line, "CML": point, "t": t, "loss": t * (1 + line + point)})
+    problem = understand(table)
+    assert (problem.site_name, len(set(problem.sites))) == (name, count)
+    law = fit_law(table, "rate * t", by="CML", cv=None)
+    assert law.constants.loc["rate[2 / 4]", "value"] == pytest.approx(7)
+    assert law.predict(table.tail(2)) == pytest.approx(table["loss"].tail(2))

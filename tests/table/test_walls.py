@@ -1,8 +1,9 @@
 import pandas as pd
 import pytest
 
+from symcorr import DataError
 from symcorr.table.problem import understand
-from symcorr.table.walls import with_wall_loss
+from symcorr.table.walls import by_reading, with_wall_loss
 
 
 def test_a_thickness_survey_gives_the_loss_as_its_target():
@@ -29,3 +30,24 @@ def test_a_thickness_survey_gives_the_loss_as_its_target():
 def test_no_loss_is_guessed_or_added_beside_an_outcome(table):
     frame, notes = with_wall_loss(pd.DataFrame(table))
     assert (list(frame), notes) == (list(table), [])
+
+
+@pytest.mark.parametrize(("reading", "message"), [(-999, "is -999"), ("holed", "has 'holed'")])
+def test_a_reading_that_is_no_thickness_is_refused(reading, message):
+    table = pd.DataFrame({"Nominal thk (mm)": 10, "Measured thk (mm)": [9, 8, reading]})
+    with pytest.raises(DataError, match=message):
+        with_wall_loss(table)
+
+
+def test_a_column_for_each_survey_gives_a_row_for_each_reading(save):
+    rows = [["CML", "Year in service", "Nominal WT (mm)", 2010, 2015, 2020]]
+    rows += [[f"P{n}", 2000, 10, 10 - n / 2, 10 - n, 10 - 2 * n] for n in (1, 2)]
+    problem = understand(save(rows, ".xlsx"))
+    assert list(problem.X) == ["exposure_time (y)"]
+    assert problem.X["exposure_time (y)"].round().tolist() == [10, 10, 15, 15, 20, 20]
+    assert problem.y.tolist() == [0.5, 1, 1, 2, 2, 4]
+
+
+def test_columns_of_years_that_are_no_thicknesses_stay_as_they_are():
+    table = pd.DataFrame({"Wall (mm)": [10], "2010": [0.5], "2015": [1.0]})
+    assert by_reading(table)[0] is table

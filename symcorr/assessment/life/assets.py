@@ -65,8 +65,8 @@ class Assets:
             outside=pd.Series(growth.model.outside(table), table.index),
         )
 
-    def lives(self, limits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The central and the conservative life of each asset."""
+    def lives(self, limits: np.ndarray, recent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The central and the conservative life of each asset, given its ``recent`` rate, or 0."""
         self._require_growth()
         span = self.growth.span
         life = time_to_reach(lambda *at: self._curves(*at)[0], self.ages, limits, span)
@@ -75,7 +75,8 @@ class Assets:
         # A law that slows down may be wrong to, so the rate so far sets a limit of its own.
         with np.errstate(all="ignore"):
             steady = np.where(self.ages > 0, np.maximum(limits - now, 0) * self.ages / now, inf)
-        return life, np.minimum.reduce([life, bounded, steady])
+            lately = np.where(recent > 0, np.maximum(limits - now, 0) / recent, inf)
+        return life, np.minimum.reduce([life, bounded, steady, lately])
 
     def status(self, life: np.ndarray, conservative: np.ndarray) -> np.ndarray:
         """How to read each asset's figures: the first of these cases that holds."""
@@ -93,12 +94,16 @@ class Assets:
         growth, notes = self.growth, [self._basis()]
         if unused := self.measurements.unused:
             notes.append(f"The lives take no account of {listing(map(repr, unused))}.")
+        if growth.rate and growth.target.name in self.measurements.values:
+            notes.append("A measured rate is taken to stand for the asset's whole life so far.")
         if growth.time is None:
             notes.append(
                 "The table has no ages, so no damage before now is counted unless it was measured."
             )
         elif growth.time.unit is None:
             notes.append(f"{growth.time.name!r} is assumed to be in years.")
+        if growth.time and not growth.ages_matter:
+            notes.append(f"The ages are {growth.time.name!r}.")
         if not growth.ages_matter:
             notes.append("The rate is taken to stay the same at all ages.")
         if len(outside := self.outside[self.outside != ""]):

@@ -1,11 +1,15 @@
 """What the columns of a table of assets hold, where a misreading would give a wrong life."""
 
+import re
 from dataclasses import replace
 
 import pandas as pd
 
+from symcorr.assessment.life.growth import Growth
+from symcorr.corrosion.cues import mentions_thickness, thickness
 from symcorr.corrosion.names import words
 from symcorr.corrosion.quantities import QUANTITIES, Quantity
+from symcorr.corrosion.units import split_header
 from symcorr.errors import DataError
 from symcorr.models.model import Model
 from symcorr.table.columns import Column, describe
@@ -13,9 +17,8 @@ from symcorr.table.columns import Column, describe
 #: Words that make a header that of a limit.
 OF_A_LIMIT = frozenset({"allowable", "allowed", "limit", "permissible", "permitted"})
 
+_INSTALLED = re.compile("(?i)install|laid|built|commission|service|construct")
 _OF_DAMAGE = {"allowance", "depth", "loss", "penetration"}
-_OF_A_THICKNESS = {"thickness", "thk", "wall", "wt"}
-_AT_LEAST = {"mawt", "min", "minimum", "required", "retirement", "tmin"}
 
 
 def columns_of_assets(
@@ -38,27 +41,40 @@ def columns_of_assets(
     return {name: replace(each, quantity=quantity(each)) for name, each in describe(table).items()}
 
 
-def must_remain(limit: Column) -> bool:
+def must_remain(limit: Column, walls: list[str]) -> bool:
     """Whether a column of limits is the thickness that must remain, or the damage allowed.
 
     One taken for the other turns a spent wall into a sound one, so a header must say which.
     """
-    said = set(words(limit.name))
+    said = words(split_header(limit.name)[0])
     if limit.holds("remaining_thickness"):
         raise DataError(
             f"{limit.name!r} is what is left of the wall, not a limit on the damage. Give the "
             "depth that may be lost, or a column 'required thickness (mm)'."
         )
-    if said & _OF_DAMAGE:
+    if _OF_DAMAGE.intersection(said):
         return False
-    if limit.holds("required_thickness") or said & _AT_LEAST:
+    if limit.holds("required_thickness") or "required_thickness" in dict(thickness(said)):
         return True
     is_damage = limit.quantity and limit.quantity.cumulative
-    if is_damage or limit.holds("wall_thickness", "corrosion_allowance"):
+    if is_damage or limit.holds("corrosion_allowance") or walls == [limit.name]:
         return False
-    if said & OF_A_LIMIT and not said & _OF_A_THICKNESS:
+    if OF_A_LIMIT.intersection(said) and not mentions_thickness(said):
         return False
     raise DataError(
         f"Is {limit.name!r} the depth that may be lost, or the thickness that must remain? Say so "
         "in its header, as in 'allowable depth (mm)' or 'required thickness (mm)'."
     )
+
+
+def require_ages_in_service(growth: Growth, columns: dict[str, Column]) -> None:
+    """Refuse ages that are too short for the years of installation, as a coupon's exposure is."""
+    ages = columns.get(growth.time.name) if growth.time else None
+    for year in columns.values() if ages else ():
+        installed = year.holds("calendar_year") and _INSTALLED.search(year.name)
+        if ages and installed and ages.high / growth.year < max(1, year.high - year.low - 1):
+            raise DataError(
+                f"{ages.name!r} is too short to be the age of assets whose {year.name!r} is as "
+                f"early as {year.low:g}. Give one row an asset with its age, and name that column "
+                "with time=."
+            )

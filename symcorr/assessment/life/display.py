@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from symcorr.assessment.life.assets import BEYOND, MAY_BE_PAST, PAST
-from symcorr.expression.printing.notations import printable
+from symcorr.errors import counted
 from symcorr.expression.printing.rounding import to_figures
-from symcorr.models.summary import WIDTH, number
+from symcorr.models.summary import WIDTH, aligned, number
 
 CAVEAT = "This is a screening aid, not a fitness-for-service assessment."
 _ON_SCREEN = 15
@@ -56,14 +56,17 @@ def overview(ranking: pd.DataFrame) -> str:
         parts.append(f"{doubtful:,} may be past the limit")
     if soon:
         parts.append(f"{soon:,}{' more' * bool(parts)} {'needs' if soon == 1 else 'need'} {due}")
-    total = f"{len(ranking):,} asset{'s' * (len(ranking) != 1)}"
+    total = counted(len(ranking), "asset")
     said = "; ".join(parts) or f"none needs {due}"
-    return f"Of {total}, {said}. Most urgent: {ranking['asset'].iloc[0]}."
+    unmeasured = " No measurement was used: all this rests on the law." * (
+        not ranking["measured"].any()
+    )
+    return f"Of {total}, {said}. Most urgent: {ranking['asset'].iloc[0]}.{unmeasured}"
 
 
 def on_one_screen(ranking: pd.DataFrame) -> str:
     """The overview, the most urgent assets, and what the figures rest on."""
-    lines = _aligned(supported(ranking.head(_ON_SCREEN)))
+    lines = _as_lines(supported(ranking.head(_ON_SCREEN)))
     if len(ranking) > _ON_SCREEN:
         lines.append(f"… and {len(ranking) - _ON_SCREEN:,} more; --out writes them all.")
     above = textwrap.fill(overview(ranking), WIDTH)
@@ -81,11 +84,10 @@ def as_dict(ranking: pd.DataFrame) -> dict[str, Any]:
     return ranking.attrs | {"caveat": CAVEAT, "assets": as_table(ranking).to_dict("records")}
 
 
-def _aligned(shown: pd.DataFrame) -> list[str]:
+def _as_lines(shown: pd.DataFrame) -> list[str]:
     unit = shown.attrs["time_unit"]
     rows = [["asset", f"life ({unit})", "conservative", "inspect in", "status", "drivers"]]
     for row in shown.itertuples():
         times = map(time_text, (row.life, row.life_conservative, row.next_inspection))
         rows.append([row.asset, *times, row.status, row.drivers])
-    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    return [printable("  ".join(map(str.ljust, row, widths))).rstrip() for row in rows]
+    return aligned(rows)

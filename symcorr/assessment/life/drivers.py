@@ -8,6 +8,8 @@ from symcorr.assessment.life.growth import Growth
 from symcorr.assessment.swings import Case, compute_cases, on_features, typical_case
 from symcorr.corrosion.names import words
 from symcorr.models.summary import number
+from symcorr.table.frames import JOINT
+from symcorr.table.labels import names_site
 
 _MOST = 3
 _NOTABLE = 1.1
@@ -24,8 +26,8 @@ def drivers(assets: Assets) -> list[str]:
             return f"measured {number(assets.scale[row], 2)} × law"
         name, values, usual = inputs[place]
         if isinstance(usual, str):
-            named = values[row].casefold().startswith(name.casefold())
-            return values[row] if named else f"{name} {values[row]}"
+            itself = names_site(name.split(JOINT)[-1])
+            return "its own history" if itself else f"{name} {values[row]}"
         return f"{'high' if values[row] > usual else 'low'} {name} ({number(values[row])})"
 
     order = np.argsort(-factors, axis=0, kind="stable")[:_MOST].T

@@ -65,7 +65,7 @@ class Growth:
         if is_rate and rate is None:
             raise DataError(
                 f"{model.target!r} is a rate. Say which: rate='mean' if it is the loss so far over "
-                "the age, as from coupons, or rate='instantaneous' if it is the rate at that age."
+                "the age, or rate='instantaneous' if it is the rate at that age."
             )
         if is_damage and rate:
             raise DataError(f"{model.target!r} is damage, not a rate: leave rate= out.")

@@ -83,7 +83,7 @@ def _from_series(table: pd.DataFrame, limit: pd.Series) -> Noted:
 
 def _from_column(growth: Growth, table: pd.DataFrame, column: Column, walls: list[str]) -> Noted:
     """A column of limits. A required thickness limits the damage to the rest of the wall."""
-    required = must_remain(column)
+    required = must_remain(column, walls)
     limits, assumed = _in_every_row(growth, table, column.name)
     if not required:
         return limits, [f"The limit on the damage is {column.name!r}.", *assumed]

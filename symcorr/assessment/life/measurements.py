@@ -8,10 +8,11 @@ import pandas as pd
 from symcorr.assessment.life.columns import OF_A_LIMIT
 from symcorr.assessment.life.growth import Growth
 from symcorr.assessment.life.lengths import converts, in_damage_unit, only_wall
+from symcorr.corrosion.cues import may_be_reading
 from symcorr.corrosion.names import is_derived, words
 from symcorr.corrosion.units import conversion, split_header
 from symcorr.errors import DataError, listing
-from symcorr.table.columns import Column
+from symcorr.table.columns import Column, conform
 from symcorr.table.frames import require_numbers, rows
 
 _MEASURES_OF_DAMAGE = (
@@ -22,6 +23,8 @@ _MEASURES_OF_DAMAGE = (
     "corrosion_rate",
     "mass_loss_rate",
 )
+# What in-line inspection listings call a depth, besides.
+_OF_AN_ANOMALY = (["peak"], ["d", "t"], ["d", "wt"], ["ml"])
 _SMALL_LENGTHS = ("mm", "µm", "mil", "in")
 _OF_THE_SITE = {"m", "ft", "feet", "burial", "buried", "cover", "water", "soil", "trench", "well"}
 
@@ -39,6 +42,10 @@ class Measurements(NamedTuple):
 
     values: dict[str, np.ndarray]
     unused: list[str]
+
+    def of_rows(self, rows: np.ndarray) -> "Measurements":
+        """Those in some of the table's rows."""
+        return self._replace(values={name: each[rows] for name, each in self.values.items()})
 
 
 def measurements(
@@ -58,16 +65,28 @@ def measurements(
         names = listing(repr(column.name) for column in others)
         raise DataError(
             f"The table has {names}, but not the model's {target!r}. Give the measurement as a "
-            f"column {target!r}, in that one's unit, or remove it to use the law alone."
+            f"column {target!r}, in that one's unit, or as 'remaining thickness (mm)'; or remove "
+            "it to use the law alone."
         )
     for column in readable:
-        values = table[column.name]
-        found[column.name] = (
-            _lost(growth, values, table[only_wall(walls, repr(column.name))])
-            if column.holds("remaining_thickness")
-            else in_damage_unit(growth, values)
-        )
+        found[column.name] = _damage(growth, table, column, walls)
     return Measurements(found, [column.name for column in others if column.name not in found])
+
+
+def _damage(growth: Growth, table: pd.DataFrame, column: Column, walls: list[str]) -> np.ndarray:
+    values = table[column.name]
+    if column.holds("remaining_thickness"):
+        return _lost(growth, values, table[only_wall(walls, repr(column.name))])
+    if _is_share_of_wall(growth, column):
+        wall = only_wall(walls, repr(column.name))
+        whole = in_damage_unit(growth, conform(table, [Column(wall)])[wall])
+        return require_numbers(values).to_numpy() / 100 * whole
+    return in_damage_unit(growth, values)
+
+
+def _is_share_of_wall(growth: Growth, column: Column) -> bool:
+    depth = column.holds("pit_depth", "thickness_loss")
+    return depth and column.unit == "%" and growth.unit != "%" and not growth.by_mass
 
 
 def _lost(growth: Growth, remaining: pd.Series, wall: pd.Series) -> np.ndarray:
@@ -102,9 +121,10 @@ def _is_other_damage(growth: Growth, column: Column) -> bool:
         return True
     if column.levels or is_derived(name) or said & OF_A_LIMIT or _is_depth_of_site(said):
         return False
-    if column.quantity:
+    if column.quantity and not column.holds("required_thickness"):
         return column.holds(*_MEASURES_OF_DAMAGE)
-    return "depth" in said or ("measured" in said and column.unit in _SMALL_LENGTHS)
+    reading = column.unit in _SMALL_LENGTHS and may_be_reading(words(split_header(name)[0]))
+    return reading or "depth" in said or words(split_header(name)[0]) in _OF_AN_ANOMALY
 
 
 def _is_depth_of_site(said: set[str]) -> bool:
@@ -114,5 +134,7 @@ def _is_depth_of_site(said: set[str]) -> bool:
 def _is_readable(growth: Growth, column: Column, walls: list[str]) -> bool:
     if column.holds("remaining_thickness"):
         return bool(walls) and not growth.by_mass and "%" not in (growth.unit, column.unit)
+    if _is_share_of_wall(growth, column):
+        return bool(walls)
     quantity, unit = column.quantity, column.unit
     return bool(quantity and quantity.cumulative and unit and converts(growth, unit))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from symcorr.assessment.life.assets import Assets
-from symcorr.assessment.life.columns import columns_of_assets
+from symcorr.assessment.life.columns import columns_of_assets, require_ages_in_service
 from symcorr.assessment.life.drivers import drivers
 from symcorr.assessment.life.growth import Growth, time_column
 from symcorr.assessment.life.lengths import walls_in
@@ -17,12 +17,13 @@ from symcorr.assessment.life.readings import latest_readings
 from symcorr.errors import DataError
 from symcorr.files import PathLike
 from symcorr.models.model import Model
-from symcorr.table.columns import Column
+from symcorr.table.columns import Column, find_header
 from symcorr.table.dates import with_exposure_time
-from symcorr.table.frames import FILE_ROW, as_labels
+from symcorr.table.frames import FILE_ROW, JOINT, as_labels
 from symcorr.table.labels import names_label, names_site
 from symcorr.table.origin import notes_of
 from symcorr.table.reading import as_frame
+from symcorr.table.walls import by_reading
 
 _CAP_YEARS = 5
 _COLUMNS = {"asset", "life", "life_conservative", "next_inspection", "status", "drivers"}
@@ -81,15 +82,22 @@ def remaining_life(
     if not isinstance(model, Model):
         raise DataError(f"Give a fitted model, not {type(model).__name__}. See symcorr.load.")
     table, read = _table_of_assets(data)
+    time, wall = (name and find_header(name, list(table)) for name in (time, wall))
+    if isinstance(limit, str) and limit[:1].isalpha():
+        limit = find_header(limit, list(table))
     columns = columns_of_assets(table, model, time, wall)
     growth = Growth.of(model, time_column(model, columns, time), rate, unit)
     cap = _checked_cap(growth, cap)
-    table, earlier = latest_readings(growth, table, columns)
+    if time is None:
+        require_ages_in_service(growth, columns)
     # A column of limits may be named like a depth, and is no measurement.
     others = [c for c in columns.values() if not (isinstance(limit, str) and c.name == limit)]
-    assets = Assets.of(growth, table, measurements(growth, table, others, walls_in(columns, wall)))
+    found = measurements(growth, table, others, walls_in(columns, wall))
+    latest, recent, on_readings = latest_readings(growth, table, columns, found)
+    assets = Assets.of(growth, table[latest], found.of_rows(latest))
     limits, notes = limits_of(growth, table, columns, limit, wall)
-    life, conservative = assets.lives(limits)
+    table, limits = table[latest], limits[latest]
+    life, conservative = assets.lives(limits, recent[latest])
     ranking = pd.DataFrame(
         {
             "asset": _labels(table, columns, model),
@@ -110,19 +118,19 @@ def remaining_life(
         "unit": growth.unit,
         "horizon": growth.horizon,
         "cap": cap,
-        "notes": list(dict.fromkeys([*notes, *earlier, *assets.notes(), *read])),
+        "notes": list(dict.fromkeys([*notes, *on_readings, *assets.notes(), *read])),
         "verdict": model.verdict,
     }
     return _by_urgency(ranking)
 
 
-def as_ranking(rows: object) -> pd.DataFrame:
+def as_ranking(given: object) -> pd.DataFrame:
     """Some rows of a ranking, checked and most urgent first, however they were sorted."""
-    if not (isinstance(rows, pd.DataFrame) and set(rows) >= _COLUMNS and "cap" in rows.attrs):
+    if not (isinstance(given, pd.DataFrame) and set(given) >= _COLUMNS and "cap" in given.attrs):
         raise DataError("A ranking is the table from remaining_life, or some of its rows.")
-    if rows.empty:
+    if given.empty:
         raise DataError("The ranking has no rows.")
-    return _by_urgency(rows)
+    return _by_urgency(given)
 
 
 def _by_urgency(ranking: pd.DataFrame) -> pd.DataFrame:
@@ -135,8 +143,9 @@ def _table_of_assets(data: pd.DataFrame | PathLike) -> tuple[pd.DataFrame, list[
     table = as_frame(data)
     if not len(table):
         raise DataError("The table has no rows. Give one row for each asset.")
-    aged, derived = with_exposure_time(table)
-    return aged, [*notes_of(table), *derived]
+    long, reshaped = by_reading(table)
+    aged, derived = with_exposure_time(long)
+    return aged, [*notes_of(table), *reshaped, *derived]
 
 
 def _checked_cap(growth: Growth, cap: float | None) -> float:
@@ -159,6 +168,9 @@ def _labels(table: pd.DataFrame, columns: dict[str, Column], model: Model) -> li
     if not named:
         return places
     labels = max(named, key=pd.Series.nunique)
+    wholes = [each for each in named if each is not labels and names_site(each.name)]
+    if wholes and not labels.is_unique:
+        labels = wholes[0].str.cat([each.to_numpy() for each in (*wholes[1:], labels)], sep=JOINT)
     return [
         f"{label} ({place})" if shared else label
         for label, place, shared in zip(labels, places, labels.duplicated(keep=False), strict=True)

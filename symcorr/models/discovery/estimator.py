@@ -166,14 +166,14 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
         if interrupted:
             return pool, True
         try:
-            self._explore(pool, int(rng.integers(2**31)))
+            self.explore(pool, int(rng.integers(2**31)))
             if either_loss and sample.target.min() > 0 and self.engine == "gp":
                 pool = stages.reconsidered(pool, rules)
         except KeyboardInterrupt:
             return pool, True
         return pool, False
 
-    def _explore(self, pool: Pool, seed: int) -> None:
+    def explore(self, pool: Pool, seed: int) -> None:
         if self.engine == "pysr":
             self._pysr().explore(pool, seed)
         else:

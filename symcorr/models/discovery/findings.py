@@ -11,7 +11,7 @@ from symcorr.expression.tree import Node, columns_of, values_of
 from symcorr.models.discovery.contradictions import contradictions
 from symcorr.models.discovery.knowledge import proved
 from symcorr.models.discovery.sampling import SEARCH_ROWS
-from symcorr.models.equation import Candidate
+from symcorr.models.equation import Alternative
 from symcorr.models.fitting import Fit
 from symcorr.models.laws.matching import KnownLaw, matching_laws
 from symcorr.search.polish import converged, polish
@@ -27,14 +27,14 @@ def findings(result: Fit) -> dict[str, Any]:
     formula, rules = choice.formula, choice.pool.physics
     sample = choice.sample.rescaled(choice.sample.residuals(formula))
     errors = uncertainty(formula, sample)
-    chosen = Candidate(formula, _rmse(formula, sample), stderr=errors.stderr)
+    chosen = Alternative(formula, _rmse(formula, sample), stderr=errors.stderr)
     laws = matching_laws(problem.inputs, problem.target) if result.estimator.catalogue else []
     references = [_candidate(_calibrated(law.formula, sample), sample, law.name) for law in laws]
     X, y = problem.X[result.kept], problem.y[result.kept]
     return {
         "formula": formula,
         "stderr": errors.stderr,
-        "freedom": errors.dof,
+        "freedom": errors.freedom,
         "domain": dict(rules.domain),
         "physics": proved(rules),
         "citation": next((_citation(law) for law in laws if _is_form_of(formula, law)), ""),
@@ -76,10 +76,10 @@ def _citation(law: KnownLaw) -> str:
     return f"This is the known law {law.name}, with the constants shown. {LAWS[law.name].source}"
 
 
-def _candidate(formula: Node, sample: Sample, name: str = "") -> Candidate:
+def _candidate(formula: Node, sample: Sample, name: str = "") -> Alternative:
     error = _rmse(formula, sample)
     known = np.isfinite(error) and len(values_of(formula))
-    return Candidate(formula, error, name, uncertainty(formula, sample).stderr if known else None)
+    return Alternative(formula, error, name, uncertainty(formula, sample).stderr if known else None)
 
 
 def _rmse(formula: Node, sample: Sample) -> float:

@@ -60,7 +60,7 @@ class OutOfBagSelector(SelectorMixin, BaseEstimator):
         matrix, target = validate_data(self, X, y, dtype=float)
         forest = GrownForest(
             matrix,
-            _as_numbers(target),
+            _codes(target),
             self.random_state,
             n_estimators=self.n_estimators,
             max_features="sqrt",
@@ -91,6 +91,6 @@ class OutOfBagSelector(SelectorMixin, BaseEstimator):
         return tags
 
 
-def _as_numbers(y: np.ndarray) -> np.ndarray:
+def _codes(y: np.ndarray) -> np.ndarray:
     labels, codes = np.unique(y, return_inverse=True)
     return (codes if len(labels) <= 2 else y).astype(float)

@@ -9,7 +9,7 @@ from symcorr.corrosion.units import conversion, split_header
 from symcorr.errors import DataError, listing, unknown
 from symcorr.expression.tree import Node, columns_of
 from symcorr.models.laws.conversions import folded, in_unit, with_sources
-from symcorr.table.columns import Column
+from symcorr.table.columns import Column, find_header
 from symcorr.table.frames import header_text
 
 RATES = ("corrosion_rate", "mass_loss_rate", "corrosion_current")
@@ -41,8 +41,7 @@ class Binding:
         self, law: Law, columns: Mapping[str, Column], cells: Any, chosen: Mapping[str, str]
     ) -> None:
         require_symbols(law, chosen)
-        for name in set(chosen.values()) - set(columns):
-            raise unknown("column", name, columns)
+        chosen = {symbol: find_header(name, columns) for symbol, name in chosen.items()}
         self._law, self._columns, self._cells, self._chosen = law, columns, cells, chosen
         self._readings: list[str] = []
         self._stand_ins: list[str] = []

@@ -45,7 +45,7 @@ def single_constants(result: Fit, statement: Statement) -> Constants:
     unfitted = [statement.form.held, form.held | errors.inseparable]
     kinds = np.select(unfitted, [_FIXED, _HELD], _doubts(form.values, form.on_bound, errors))
     remarks = {name: str(kind) for name, kind in zip(form.names, kinds, strict=True) if kind}
-    fields = {"formula": form.formula, "stderr": errors.stderr, "freedom": errors.dof}
+    fields = {"formula": form.formula, "stderr": errors.stderr, "freedom": errors.freedom}
     return Constants(
         fields | {"remarks": remarks}, _notes(remarks) + _advice(statement, form, remarks)
     )
@@ -80,7 +80,7 @@ def group_constants(result: Fit, statement: Statement) -> Constants:
     fields = {
         "formula": fits.formula(by, estimator.levels_, good),
         "stderr": _by_value(fits.form, errors.stderr),
-        "freedom": _by_value(fits.form, errors.dof),
+        "freedom": _by_value(fits.form, errors.freedom),
         "remarks": remarks,
         "offered": result.problem.inputs | {by: replace(result.problem.inputs[by], levels=levels)},
         "by": by,

@@ -17,10 +17,11 @@ from symcorr.models.laws.soundness import examined
 from symcorr.models.laws.statement import Request, Statement
 from symcorr.models.options import Data, Options
 from symcorr.table.columns import Column, describe, find_header
-from symcorr.table.frames import as_labels, header_text
+from symcorr.table.frames import JOINT, as_labels, header_text, with_joined_labels
 from symcorr.table.problem import Problem, understand, with_implied_columns
 from symcorr.table.reading import as_frame
 from symcorr.table.roles import find_target
+from symcorr.table.sites import numbered_within
 
 # A series of 1, 2, 4 and 8 years can be fitted, though not validated.
 _FEWEST_ROWS = 3
@@ -67,7 +68,7 @@ def fit_law(
     by
         A column of labels, such as sites or inspection points, each of which gets its own
         constants. The stated error is then for later times in those groups, unless each has
-        several sites to hold out.
+        several sites to hold out. Points numbered afresh on each line are told apart.
     **keywords
         Those of `~symcorr.models.options.Options`, which all fits share.
 
@@ -78,7 +79,8 @@ def fit_law(
     """
     options = Options.of(keywords)
     request = Request(law, columns, fixed, bounds, start, options.inputs)
-    by = None if by is None else header_text(by)
+    data = data if isinstance(data, Problem) else as_frame(data)
+    by = None if by is None else _in_full(header_text(by), data, options)
     problem, statement = _prepared(data, target, request, by, options)
     split = split_for(problem, statement, by, options)
     result = fit(problem, LawRegressor(statement, by=by, n_jobs=options.n_jobs), options, split)
@@ -93,8 +95,19 @@ def fit_law(
     return equation
 
 
+def _in_full(by: str, data: pd.DataFrame | Problem, options: Options) -> str:
+    """Points that are numbered afresh on each line are grouped by line and number together."""
+    if isinstance(data, Problem) or options.descriptors or by not in data:
+        return by
+    return JOINT.join([*numbered_within(data, by), by])
+
+
 def _prepared(
-    data: Data, target: str | None, request: Request, by: str | None, options: Options
+    data: pd.DataFrame | Problem,
+    target: str | None,
+    request: Request,
+    by: str | None,
+    options: Options,
 ) -> tuple[Problem, Statement]:
     """The rows and sites, and the law over their columns."""
     if isinstance(data, Problem) or options.descriptors:
@@ -103,7 +116,7 @@ def _prepared(
             problem.X, _grouped(problem.X, problem.inputs, by), problem.target
         )
     else:
-        problem, statement = _from_table(as_frame(data), target, request, by, options.groups)
+        problem, statement = _from_table(data, target, request, by, options.groups)
     if by and not problem.inputs[by].levels:
         X = problem.X.assign(**{by: as_labels(problem.X[by]).astype("category")})
         problem = replace(problem, X=X, inputs=_grouped(X, problem.inputs, by))
@@ -115,15 +128,19 @@ def _from_table(
 ) -> tuple[Problem, Statement]:
     """The law is settled first, so that only gaps in its own columns cost rows."""
     table, _ = with_implied_columns(frame, target)
+    joined = [by] if by else []
+    table = with_joined_labels(table, joined)
     inputs, outcome = _roles(table, target)
     inputs = _grouped(table, inputs, by)
     statement = request.state(table, inputs, outcome)
-    used = statement.inputs + ([by] if by else [])
+    used = statement.inputs + joined
     automatic = isinstance(groups, str) and groups == "auto"
     # In a table of nothing but group, input and target, the groups are the only sites there are.
     if by and automatic and len(inputs) == len(used) == 2 and len(inputs[by].levels) > 1:
         groups = by
-    problem = understand(frame, target, inputs=used, groups=groups, fewest_rows=_FEWEST_ROWS)
+    problem = understand(
+        frame, target, inputs=used, groups=groups, joined=joined, fewest_rows=_FEWEST_ROWS
+    )
     return problem, statement
 
 

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from symcorr.corrosion.laws.law import measure
-from symcorr.corrosion.units import ICE_POINTS, split_header
+from symcorr.corrosion.quantities import QUANTITIES
+from symcorr.corrosion.units import ICE_POINTS, split_header, units_of
 from symcorr.errors import DataError, listing, unknown
 from symcorr.expression.parser import MAX_LENGTH, parse
 from symcorr.expression.simplify import factors
@@ -27,9 +28,14 @@ from symcorr.expression.tree import (
     walk,
 )
 from symcorr.models.laws.conversions import in_unit, reading_of, with_sources
-from symcorr.table.columns import Column
+from symcorr.table.columns import Column, find_header
 
-# What people add to °C to have kelvin.
+# Symbols that mostly stand for a column in one of these units.
+_USUAL_UNITS = {
+    "t": (None, *units_of(QUANTITIES["exposure_time"])),
+    "T": (None, *units_of(QUANTITIES["temperature"])),
+    "C": tuple(units_of(QUANTITIES["chloride"]).keys() - {"%"}),
+}
 _GAS_CONSTANT = 8.314
 # Two numbers with no more figures than this may be equal by chance.
 _ROUND_FIGURES = 4
@@ -65,6 +71,7 @@ def read_formula(
             f"The formula names none of the columns {listing(map(repr, inputs), most=20)}. "
             f"Use their headers, or say which is which, as in columns={{'x0': ...}}."
         )
+    _refuse_unplaced([name for name in names if name not in declared], unused)
     if not names:
         formula = _freed(formula, floats, {*inputs, target.name})
     return _over_columns(formula, found, table)
@@ -102,13 +109,11 @@ def _columns_for(
     declared: Collection[str],
 ) -> dict[str, Column]:
     """The column of each symbol that is one: by choice, by header, or by its quantity's symbol."""
-    for symbol, name in chosen.items():
+    for symbol in chosen:
         if symbol not in symbols:
             raise unknown("symbol", symbol, symbols)
-        if name not in inputs:
-            raise unknown("column", name, inputs)
     undecided = [symbol for symbol in symbols if symbol not in chosen and symbol not in declared]
-    found = {symbol: inputs[name] for symbol, name in chosen.items()}
+    found = {symbol: inputs[find_header(name, inputs)] for symbol, name in chosen.items()}
     found |= {symbol: inputs[symbol] for symbol in undecided if symbol in inputs}
     for symbol in [symbol for symbol in undecided if symbol not in found]:
         if column := _column_meant(symbol, [c for c in inputs.values() if c not in found.values()]):
@@ -144,6 +149,19 @@ def _refuse_near_misses(names: list[str], unused: list[Column], target: Column) 
             )
 
 
+def _refuse_unplaced(names: list[str], unused: list[Column]) -> None:
+    """``t`` and ``T`` are hardly ever constants. Nor is ``C`` beside an unused concentration."""
+    unknown_columns = [column for column in unused if not column.levels and not column.quantity]
+    for name in names:
+        units = _USUAL_UNITS.get(name, ())
+        if suspects := [column.name for column in unknown_columns if column.unit in units]:
+            raise DataError(
+                f"Is {name} in the formula the column {suspects[0]!r}? Say so with "
+                f"columns={{{name!r}: {suspects[0]!r}}} (--column); or if it is a constant, rename "
+                "it or give it a start= value."
+            )
+
+
 def _freed(formula: Node, floats: set[float], taken: set[str]) -> Node:
     """The formula with these numbers as constants c1, c2, ..., but for the way to kelvin.
 
@@ -176,6 +194,10 @@ def _over_columns(formula: Node, found: Mapping[str, Column], table: pd.DataFram
         f"Inputs of the formula: {', '.join(readings.values())}.",
         f"Its constants: {constants or 'none, so it is only checked'}.",
     ]
+    if "R" in usual and "R" in names:
+        notes.append(
+            "R, if held, is the gas constant, 8.314 J/(mol·K): an energy over it is in J/mol."
+        )
     notes += [
         f"It divides by {symbol}, which is not in kelvin; Arrhenius's law has {symbol} + 273.15."
         for symbol, column in found.items()

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from symcorr.errors import DataError
+from symcorr.errors import DataError, counted
 from symcorr.models.descriptors import broken_ratios
 from symcorr.models.options import Data, Options
 from symcorr.models.pitting.labels import (
@@ -68,7 +68,7 @@ def allow_for_rare_class(
     sites = pd.Series(problem.sites).groupby(problem.y.to_numpy()).nunique()
     rarer, count = classes[sites.argmin()], int(sites.min())
     unit = "row" if len(set(problem.sites)) == len(problem.y) else "site"
-    found = f"{rarer!r} occurs in only {count} {unit}{'s' * (count > 1)}"
+    found = f"{rarer!r} occurs in only {counted(count, unit)}"
     if options.cv is None or count >= max(_FEW_CASES, options.cv):
         return problem, options
     if count < _FEWEST_SITES:

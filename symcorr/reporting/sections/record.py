@@ -14,7 +14,7 @@ def assumptions(model: Model) -> Iterator[Block]:
     if isinstance(model, Equation) and model.citation:
         yield Paragraph(f"Source: {model.citation}")
     if model.record:
-        yield Paragraph(f"The fit used {model.record.rows:,} rows.")
+        yield Paragraph(f"The table gave {model.record.rows:,} complete rows.")
     if notes := list(filter(None, model.notes)):
         yield Bullets(notes)
 

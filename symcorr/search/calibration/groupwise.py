@@ -119,7 +119,7 @@ class GroupFits:
         clustered, on_bound = (distinct > 1) & (distinct < self.sample.counts), self.on_bound
         for group in np.flatnonzero(self.determined & (clustered | on_bound.any(axis=1))).tolist():
             formula, alone = free.at(self.values[group]).formula, self._alone(group, sites)
-            errors.stderr[group], errors.dof[group], _ = uncertainty(
+            errors.stderr[group], errors.freedom[group], _ = uncertainty(
                 formula, alone, on_bound[group]
             )
         return errors

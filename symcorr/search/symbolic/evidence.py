@@ -11,7 +11,15 @@ import pandas as pd
 from scipy.stats import median_abs_deviation
 
 from symcorr.expression.simplify import as_power, factors, is_exp, terms
-from symcorr.expression.tree import Constant, Lookup, Node, Scalar, chained, columns_of
+from symcorr.expression.tree import (
+    Constant,
+    Lookup,
+    Node,
+    Scalar,
+    chained,
+    columns_of,
+    constants_of,
+)
 from symcorr.search.sample import Sample
 
 # The shares of the error's variance that a site's rows may have in common.
@@ -30,7 +38,7 @@ _SLACK = 0.02
 _LIGHT_SITE = 0.2
 
 
-class Verdict(NamedTuple):
+class Weighed(NamedTuple):
     """One entry a formula.
 
     Attributes
@@ -72,7 +80,7 @@ class Evidence:
         if sample.loss == "log":
             self.volume += np.repeat(worth / counts, counts) @ sample.response
 
-    def __call__(self, predictions: np.ndarray, constants: np.ndarray) -> Verdict:
+    def __call__(self, predictions: np.ndarray, constants: np.ndarray) -> Weighed:
         """Weigh formulas from their predictions (formulas × rows) and numbers of constants."""
         with np.errstate(all="ignore"):
             squares = self._squares(predictions) + self.rows * EXACT**2
@@ -83,7 +91,7 @@ class Evidence:
             # A constant costs the digits that the data can tell apart within its expected effect.
             each = 0.5 * np.log1p(self.between.sum(axis=0)[best] * _EFFECT**2 / variance)
         usable = np.isfinite(misfit) & (constants <= max(2, self.rows / 2))
-        return Verdict(
+        return Weighed(
             np.where(usable, misfit - constants / 2, np.inf),
             np.where(usable, each, 0.0),
             np.where(usable, np.minimum(1, variance / (1 - self.correlations[best])), 1.0),
@@ -95,7 +103,8 @@ class Evidence:
         Leaving out a site of leverage h inflates its error by h / (1 - h). Spread thinly, that
         sums to the number of constants, which are paid for already; this is the rest.
         """
-        jacobian = self.sample.linearise(_with_free_exponents(formula))[1]
+        freed = _with_free_exponents(formula)
+        jacobian = self.sample.linearise(freed)[1]
         # A level seen at one site harms no other, unless such levels are the rule.
         lone = [self.lone[name] for name in columns_of(formula) if name in self.lone]
         rows = np.any(lone, axis=0) if lone else np.zeros(len(jacobian), bool)
@@ -103,10 +112,16 @@ class Evidence:
         jacobian[rows] = 0.0
         with np.errstate(all="ignore"):
             jacobian = jacobian / np.linalg.norm(jacobian, axis=0)
-        basis, sizes, _ = np.linalg.svd(np.nan_to_num(jacobian, posinf=0, neginf=0), False)
+        jacobian = np.nan_to_num(jacobian, posinf=0, neginf=0)
+        # A new site cannot lie further out in a category, so its constants alone are not fragile.
+        of_levels = jacobian[:, _of_levels(freed)]
+        risk = self._inflation(jacobian) - (self._inflation(of_levels) if of_levels.size else 0)
+        return _CAUTION * max(risk, 0) + sites**2 / len(self.between) / _SLACK
+
+    def _inflation(self, jacobian: np.ndarray) -> float:
+        basis, sizes, _ = np.linalg.svd(jacobian, False)
         leverages = self._leverages(basis[:, sizes > 1e-7])
-        of_lone_levels = sites**2 / len(self.between) / _SLACK
-        return _CAUTION * float(np.sum(leverages**2 / (1 + _SLACK - leverages))) + of_lone_levels
+        return float(np.sum(leverages**2 / (1 + _SLACK - leverages)))
 
     def _leverages(self, basis: np.ndarray) -> np.ndarray:
         """The eigenvalues of each site's block of the hat matrix."""
@@ -131,6 +146,13 @@ class Evidence:
         means = np.add.reduceat(residuals, sample.starts, axis=1) / sample.counts
         within = np.einsum("fr,r->f", (residuals - means[:, sample.sites]) ** 2, self.within)
         return within[:, None] + np.einsum("fs,sc->fc", means**2, self.between)
+
+
+def _of_levels(formula: Node) -> np.ndarray:
+    """Which of a formula's values belong to the levels of a category."""
+    leaves = constants_of(formula)
+    counts = [len(leaf.levels) if isinstance(leaf, Lookup) else 1 for leaf in leaves]
+    return np.repeat([isinstance(leaf, Lookup) for leaf in leaves], counts).astype(bool)
 
 
 def _with_free_exponents(formula: Node) -> Node:

@@ -120,7 +120,8 @@ class Input:
                 yield x + offset, 3.0, False
         if self.natural:
             relative = Constant(1 / self.typical) * x
-            yield x, 0.3, True
+            # Over a few tens of kelvin a high power mimics Arrhenius's law, and means nothing.
+            yield (x, 3.0, False) if offset == 0 else (x, 0.3, True)
             yield from ((base, 0.0, True) for base in self.shifted)
             yield 1 + relative, 0.5, False
             yield call("exp", middle / x), 2.0, False

@@ -140,8 +140,8 @@ class Pool:
         # Under Huber's loss gross rows can be nearly all of the cost, so no gain is too small.
         tolerance = 0.0 if self.sample.loss == "huber" else _TOLERANCE
         self.sample.descend(tapes, _STEPS, tolerance, shared=_SHARED * self.evidence.grouped)
-        verdict = self.evidence(self.sample.play(tapes), np.diff(tapes.spans[:, 2:]).ravel())
-        measures = [each.tolist() for each in (*verdict, *self.screen(tapes))]
+        weighed = self.evidence(self.sample.play(tapes), np.diff(tapes.spans[:, 2:]).ravel())
+        measures = [each.tolist() for each in (*weighed, *self.screen(tapes))]
         for formula, values, misfit, per_constant, unexplained, broken, surprise in zip(
             formulas, tapes.values_by_formula(), *measures, strict=True
         ):

@@ -10,7 +10,7 @@ import pandas as pd
 
 from symcorr.corrosion.quantities import Quantity
 from symcorr.corrosion.units import canonical, conversion
-from symcorr.errors import DataError, listing
+from symcorr.errors import DataError, counted, listing
 from symcorr.table.dates import is_date
 from symcorr.table.frames import as_label, fillers, rows
 from symcorr.table.labels import is_measured, names_place, names_site, names_things
@@ -30,8 +30,11 @@ _NO_RESULT = re.compile(
     r"(?i)#[\w/]+[!?]|n\.?[dmt]\.?|n/d|bdl|tbd|none|missing|lost|unknown|transpassive"
     r"|(no|not) [a-z]+|未测|无"
 )
-_DOSE = re.compile(r"(?i)dos(e|age|ing)|inhibitor(?!.*effic)|biocide|scavenger|additive")
-_NO_DOSE = re.compile(rf"(?i){'|'.join(DASHES)}|none|nil|blank|control")
+_DOSE = re.compile(
+    r"(?i)(?!.*(effic|avail|residual|\bIE\b)).*(dos[eai]|inhibitor|biocide|additive)"
+)
+_BLANK_TEST = re.compile(r"(?i)blank|control|none|nil")
+_CONCENTRATIONS = ("ppm", "ppb", "mg/L", "g/L", "mg/kg", "mol/L", "mmol/L", "wt%")
 _RECURS = 3
 _TRAILING_ZERO = re.compile(r"\d+\.\d*[1-9]0+")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?")
@@ -46,7 +49,7 @@ def interpret(
     the table proves. ``1.170`` with neither is refused, unless commas part the file's cells.
     """
     found = recognise(cells)
-    columns = [_Column(cells[name], *found[name]) for name in cells.columns]
+    columns = [_Cells(cells[name], *found[name]) for name in cells.columns]
     marks = set().union(*(column.marks for column in columns if column.is_numeric))
     values, notes = {}, []
     for column in columns:
@@ -64,12 +67,7 @@ def interpret(
     return pd.DataFrame(values, index=cells.index), notes
 
 
-def tally(count: int) -> str:
-    """A count of cells, for a note."""
-    return "1 cell" if count == 1 else f"{count:,} cells"
-
-
-class _Column:
+class _Cells:
     """One column's cells. Each distinct cell is read once."""
 
     def __init__(self, cells: pd.Series, quantity: Quantity | None, unit: str | None) -> None:
@@ -164,13 +162,23 @@ class _Column:
 
     @cached_property
     def undosed(self) -> dict[str | float, float]:
-        """In a column of doses that has no zero, a dash or "none" is the dose of the blank test."""
-        if not _DOSE.search(self.name) or any(
-            0 in n.values.values() for n in self.numerals.values()
-        ):
+        """The cells that stand for the blank test's dose, in a column that has no zero.
+
+        A word does among any concentrations; a dash only under a header that speaks of a dose.
+        """
+        dose = not self.quantity and _DOSE.match(self.name)
+        if not (dose or self.unit in _CONCENTRATIONS):
             return {}
-        blanks = [cell for cell in self.distinct if _NO_DOSE.fullmatch(str(cell).strip())]
-        return dict.fromkeys(blanks if self.numerals else (), 0.0)
+        blanks = [
+            cell
+            for cell in map(str, self.distinct)
+            if _BLANK_TEST.fullmatch(cell.strip()) or (dose and cell.strip() in DASHES)
+        ]
+        return dict.fromkeys(blanks, 0.0) if blanks and self.never_zero() else {}
+
+    def never_zero(self) -> bool:
+        numerals = self.numerals.values()
+        return bool(numerals) and all(0 not in numeral.values.values() for numeral in numerals)
 
     def check_words(self) -> None:
         slips = [
@@ -256,7 +264,7 @@ class _Column:
 
     def note(self, cells: list, what: str) -> None:
         count = sum(self.counts[cell] for cell in cells)
-        self.notes.append(f"{self.name!r}, {tally(count)}: {what} ({self.show(cells)}).")
+        self.notes.append(f"{self.name!r}, {counted(count, 'cell')}: {what} ({self.show(cells)}).")
 
     def note_where(self, test: Callable[[Numeral], bool], what: str) -> None:
         if cells := [cell for cell, numeral in self.numerals.items() if test(numeral)]:

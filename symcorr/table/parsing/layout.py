@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from symcorr.errors import DataError, listing
-from symcorr.table.frames import rows
+from symcorr.table.frames import are_years, as_numbers, rows
 from symcorr.table.parsing.addresses import Places, column_letters, row_numbers, window
 from symcorr.table.parsing.blocks import Block, several_tables
 from symcorr.table.parsing.body import sift
-from symcorr.table.parsing.numerals import BLANK, NUMBER, kinds
+from symcorr.table.parsing.numerals import BLANK, NUMBER, WORD, kinds
 from symcorr.table.parsing.sheets import Sheet
 
 
@@ -30,6 +30,7 @@ def find_table(sheet: Sheet, area: str | None) -> Found | None:
     down, across = window(area)
     for column in range(sheet.cells.shape[1])[across]:
         kind[down, column] = kinds(sheet.cells[down, column])
+    _mark_years_as_names(sheet, kind)
     used = np.flatnonzero(kind.any(axis=0))
     if not used.size:
         return None
@@ -40,6 +41,15 @@ def find_table(sheet: Sheet, area: str | None) -> Found | None:
         return None
     body, skipped = sift(table)
     return Found(_frame(table, body), _notes(table, skipped, aside), table.substantial)
+
+
+def _mark_years_as_names(sheet: Sheet, kind: np.ndarray) -> None:
+    """The first numbers on a sheet are headers if they are three or more rising years."""
+    for row in np.flatnonzero((kind == NUMBER).any(axis=1))[:1]:
+        numbers = kind[row] == NUMBER
+        years = as_numbers(pd.Series(sheet.cells[row, numbers]))
+        if len(years) > 2 and are_years(years) and (years.diff()[1:] > 0).all():
+            kind[row, numbers] = WORD
 
 
 def _table_and_rest(blocks: list[Block]) -> tuple[list[Block], list[Block]]:

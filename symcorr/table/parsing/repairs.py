@@ -7,10 +7,9 @@ from functools import partial
 import pandas as pd
 
 from symcorr.corrosion.quantities import Quantity
-from symcorr.errors import DataError, listing
+from symcorr.errors import DataError, counted, listing
 from symcorr.table.frames import as_label
 from symcorr.table.labels import names_label, names_site
-from symcorr.table.parsing.cells import tally
 from symcorr.table.parsing.numerals import DASHES, WORD, kinds
 from symcorr.table.recognition import recognise
 
@@ -25,7 +24,9 @@ def replaced(cells: pd.DataFrame, changes: Mapping[str, object]) -> tuple[pd.Dat
     for old, value in changes.items():
         new = "" if pd.isna(value) else str(value)
         after = cells.map(partial(_exchanged, _standing_alone(old), new)).astype(object)
-        notes.append(f"Replaced {old!r} with {new!r} in {tally((after != cells).sum().sum())}.")
+        notes.append(
+            f"Replaced {old!r} with {new!r} in {counted((after != cells).sum().sum(), 'cell')}."
+        )
         cells = after
     return cells, notes
 
@@ -59,7 +60,7 @@ def filled_down(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
             names = [name, *_describing(cells.drop(columns=name), given.index)]
             filled = cells.loc[given.index, names].reindex(cells.index, method="ffill")
             cells = cells.assign(**dict(filled.items()))
-            blanks = f"{listing(map(repr, names))}, {tally(len(cells) - len(given))}"
+            blanks = f"{listing(map(repr, names))}, {counted(len(cells) - len(given), 'cell')}"
             notes.append(f"{blanks}: blank, so taken to repeat the cell above.")
     return cells, notes
 

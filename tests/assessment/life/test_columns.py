@@ -42,3 +42,15 @@ def test_a_measured_thickness_is_what_remains_unless_it_is_named_as_the_wall(
     assert remaining_life(law_of(), table, "50%").equals(rows[0])
     with pytest.raises(DataError, match="Name it with wall="):
         remaining_life(law_of(), table.rename(columns={"Nominal (mm)": "L (mm)"}), "50%")
+
+
+@pytest.mark.parametrize("header", ["Design thickness (mm)", "Original wall (mm)"])
+def test_a_second_thickness_is_never_the_damage_allowed(law_of, assets, header):
+    with pytest.raises(DataError, match="may be lost, or the thickness that must remain"):
+        remaining_life(law_of(), assets(dmax=2, **{"wall (mm)": 10, header: 8}), header)
+
+
+def test_a_coupons_exposure_is_not_the_age_of_its_line(law_of, assets):
+    table = assets(t=0.25, **{"Year installed": [2008, 2008]})
+    with pytest.raises(DataError, match="'t' is too short to be the age"):
+        remaining_life(law_of(), table, 3)

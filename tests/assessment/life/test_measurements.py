@@ -79,3 +79,15 @@ def test_an_unreadable_measurement_is_refused(
 ):
     with pytest.raises(DataError, match=message):
         remaining_life(law_of(**law), assets(**columns), limit, **options)
+
+
+@pytest.mark.parametrize("header", ["Peak depth (%)", "Depth (% WT)", "ML %", "Metal loss (%)"])
+def test_a_depth_may_be_a_share_of_the_wall(law_of, assets, header):
+    table = assets(**{"wall (mm)": 10, header: 85})
+    assert remaining_life(law_of(), table, "80%")["damage"].item() == 8.5
+
+
+@pytest.mark.parametrize("header", ["d/t", "Peak %", "Min wall (mm)", "Thickness 2024 (mm)"])
+def test_what_may_be_a_measurement_is_never_passed_over(law_of, assets, header):
+    with pytest.raises(DataError, match="or remove it to use the law alone"):
+        remaining_life(law_of(), assets(**{"wall (mm)": 10, header: 0.85}), "80%")

@@ -3,6 +3,8 @@ import pytest
 
 from symcorr import fit_law, remaining_life
 
+ROOT = "0.5 * `exposure_time (y)`^0.5 * exp(0.01*Cl)"
+
 
 @pytest.fixture
 def survey():
@@ -21,7 +23,7 @@ def test_each_point_is_ranked_once_from_its_latest_reading(law_of, survey):
 
 
 def test_rows_of_one_line_are_different_assets(law_of, survey):
-    assert len(remaining_life(law_of(), survey.rename(columns={"CML": "line"}), 3)) == len(survey)
+    assert len(remaining_life(law_of(), survey.rename(columns={"CML": "pipe"}), 3)) == len(survey)
 
 
 def test_a_survey_of_thicknesses_needs_no_preparing():
@@ -34,3 +36,33 @@ def test_a_survey_of_thicknesses_needs_no_preparing():
     ranking = remaining_life(law, survey, "T-min (in)")
     assert ranking["asset"].tolist() == list(rates)[::-1]
     assert ranking["life"].tolist() == pytest.approx([120 / n - 10 for n in range(6, 0, -1)], 1e-4)
+
+
+def test_points_are_told_apart_by_a_number_and_a_worse_reading_is_kept(law_of):
+    table = pd.DataFrame({"Unit": [1, 2, 2], "CML": 1, "t": [4, 9, 16], "Cl": 0, "dmax": [1, 5, 2]})
+    ranking = remaining_life(law_of(), table, pd.Series([4, 4, 4]))
+    assert ranking.index[0] == 1
+    assert len(ranking) == 3
+    assert any("earlier reading is worse" in note for note in ranking.attrs["notes"])
+
+
+def test_a_replaced_spool_is_judged_by_its_own_readings(law_of):
+    table = pd.DataFrame(
+        {
+            "CML": "A",
+            "Installed": ["2000-01-01", "2020-01-01"],
+            "Surveyed": ["2018-01-01", "2024-01-01"],
+            "Cl": 0,
+            "dmax": [3.9, 2.0],
+        }
+    )
+    ranking = remaining_life(law_of(time="exposure_time (y)", text=ROOT), table, 4)
+    assert ranking.index.tolist() == [1]
+    assert ranking["life"].item() == pytest.approx(12)
+
+
+def test_no_conservative_life_is_longer_than_at_the_short_term_rate(law_of):
+    table = pd.DataFrame({"CML": "A", "t": [5, 14, 16], "Cl": 0, "dmax": [0.5, 1.0, 2.0]})
+    ranking = remaining_life(law_of(), table, 4)
+    assert ranking["life_conservative"].item() == pytest.approx((4 - 2) / 0.5)
+    assert ranking["life"].item() == pytest.approx(48)

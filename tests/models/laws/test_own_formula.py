@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 import sympy
 
+import symcorr
 from symcorr import DataError, fit_law
 
 RNG = np.random.default_rng(0)
@@ -114,3 +115,12 @@ def test_floats_that_are_equal_by_chance_are_fitted_apart_and_a_long_one_stays_o
     table = TABLE[["t"]].eval("loss = 40 * t**0.6")
     assert sorted(values(fit(0.5 * t**0.5, table)).values()) == pytest.approx([0.6, 40])
     assert len(values(fit(2.5 * t**0.61237 / (1 + t**0.61237), table))) == 2
+
+
+@pytest.mark.parametrize(("header", "symbol"), [("Inh. conc. (ppm)", "C"), ("Standzeit (h)", "t")])
+def test_a_usual_variable_does_not_become_a_constant_beside_its_column(header, symbol):
+    table = pd.DataFrame({"x": [1, 2, 3, 4], header: [5, 1, 3, 2], "y": [2, 3, 5, 9]})
+    with pytest.raises(DataError, match=f"Is {symbol} in the formula the column"):
+        symcorr.fit_law(table, f"a * x / (1 + {symbol})")
+    named = {symbol: header.split(" (")[0]}
+    assert symcorr.fit_law(table, f"a * x / (1 + {symbol})", columns=named, cv=None).size == 7

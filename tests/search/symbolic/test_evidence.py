@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import lognorm, norm
 
-from symcorr.expression.tree import Constant, Variable
+from symcorr.expression.tree import Constant, Lookup, Variable
 from symcorr.search.sample import Sample
 from symcorr.search.symbolic.evidence import Evidence
 
@@ -44,3 +44,11 @@ def test_a_slope_that_rests_on_one_row_is_fragile():
         Evidence(Sample.of({"x": x}, Y)).fragility(line) for x in (X, np.r_[X[1:], 1000])
     )
     assert even < 0.5 and lopsided > 50
+
+
+def test_the_levels_of_a_category_are_not_fragile_for_having_few_sites_each():
+    sites = np.repeat(np.arange(8), 3)
+    columns = {"coating": np.array(list("abcd"))[sites // 2].tolist(), "x": 2.0**sites}
+    evidence = Evidence(Sample.of(columns, 1.0 + sites, sites))
+    assert evidence.fragility(Lookup("coating", tuple("abcd"), (1.0,) * 4)) == pytest.approx(0)
+    assert evidence.fragility(Constant(1.0) * Variable("x")) > 1

@@ -43,3 +43,10 @@ def test_an_amount_that_reaches_zero_is_shifted_by_round_numbers_but_the_clock_i
     values = np.array([3.1, 41.7, 300])
     assert [evaluate(base, {"x": 0}) for base in column(values, 0).shifted] == [42, 0.03]
     assert column(values, 0, clock="x").shifted == column(values).shifted == []
+
+
+def test_a_power_of_kelvin_costs_more_than_arrhenius():
+    sample = Sample.of({"T": np.linspace(300, 340, 9)}, np.ones(9))
+    made = Input("T", sample, Physics({"T": (300.0, 340.0)}, absolute={"T": 0.0})).factors
+    plain = [factor.formula for factor in made if factor.plain and factor.swing]
+    assert plain and all("exp" in formula.form for formula in plain)

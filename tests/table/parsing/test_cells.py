@@ -114,3 +114,18 @@ def test_no_dose_is_a_dose_of_zero_unless_zeros_are_written_out(save, mark):
     assert table["CI dose (ppm)"].tolist() == [0, 25, 50]
     assert table["pH"].count() == 2
     assert read_table(save(text.replace(mark, "-") + "0,7\n"))["CI dose (ppm)"].count() == 3
+
+
+@pytest.mark.parametrize(
+    ("header", "mark", "is_zero"),
+    [
+        ("Conc. (mM)", "Blank", True),
+        ("Conc. (mM)", "-", False),
+        ("Rate with inhibitor (mm/y)", "-", False),
+        ("Dosing pump temp (°C)", "-", False),
+        ("Inhibitor availability (%)", "-", False),
+    ],
+)
+def test_only_a_dose_is_ever_filled_with_zero(save, header, mark, is_zero):
+    table = read_table(save(f"{header},pH\n25,5\n{mark},7\n50,6\n"))
+    assert table[header].count() == 2 + is_zero
