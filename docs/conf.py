@@ -15,6 +15,8 @@ release = symcorr.__version__
 html_title = f"symcorr {release}"
 html_theme = "furo"
 html_show_copyright = False
+html_static_path = ["_static"]
+html_css_files = ["wide.css"]
 
 extensions = [
     "sphinx.ext.autodoc",
@@ -42,6 +44,7 @@ sphinx_gallery_conf = {
     "subsection_order": [f"../examples/{name}" for name in ("laws", "pipelines", "pitting")],
     "nested_sections": False,
     "within_subsection_order": "FileNameSortKey",
+    "capture_repr": (),
     "download_all_examples": False,
     "remove_config_comments": True,
     "show_signature": False,

@@ -24,17 +24,18 @@ law = symcorr.fit_expression(steel)
 print(law.summary())
 
 # %%
-# Every point below was predicted by a search that never saw its site. The front shows how little
-# a longer formula gains.
-figure, (left, right) = plt.subplots(1, 2, figsize=(10, 4.5), layout="constrained")
-law.plot("parity", ax=left)
-law.plot("front", ax=right)
+# Every point below was predicted by a search that never saw its site.
+law.plot("parity")
+
+# %%
+# The front shows how little a longer formula gains.
+law.plot("front")
 
 # %%
 # The law along one input, with the others at their medians, and its 90 % interval.
 coast = pd.DataFrame(law.typical | {"Cl": np.linspace(*law.domain["Cl"], 100)})
 rate, interval = law.predict(coast), law.predict_interval(coast)
-figure, ax = plt.subplots(layout="constrained")
+_, ax = plt.subplots(layout="constrained")
 ax.fill_between(coast["Cl"], interval["lower"], interval["upper"], alpha=0.2)
 ax.plot(coast["Cl"], rate)
 ax.set(xlabel="Chloride deposition, mg/(m²·d)", ylabel="First-year rate, µm/y")

@@ -29,20 +29,18 @@ line = pd.DataFrame(
         "Velocity (m/s)": 3,
         "Diameter (in)": 8,
         "Shear stress (Pa)": 20,
-        "W (%)": 100,  # water in the glycol mix: no glycol is injected
+        "Water in glycol (%)": 100,  # no glycol is injected
     }
 )
 
 # %%
 # Each law finds the columns that it needs, and converts their units.
 laws = {
-    "de Waard 1991": "de_waard_1991",
-    "de Waard 1995": "de_waard_1995",
-    "NORSOK M-506": "norsok_m506",
+    "de Waard 1991": symcorr.published_law("de_waard_1991", columns={"W": "Water in glycol"}),
+    "de Waard 1995": symcorr.published_law("de_waard_1995"),
+    "NORSOK M-506": symcorr.published_law("norsok_m506"),
 }
-rates = pd.DataFrame(
-    {title: symcorr.published_law(name).predict(line) for title, name in laws.items()}, distance
-)
+rates = pd.DataFrame({title: law.predict(line) for title, law in laws.items()}, distance)
 
 _, ax = plt.subplots(figsize=(6.4, 4.5), layout="constrained")
 rates.plot(ax=ax, linewidth=2)

@@ -43,6 +43,9 @@ explanations = {
     name: symcorr.explain(model, soil, "lime", samples=500) for name, model in models.items()
 }
 symcorr.plot_explanations(explanations, "bars")
+
+# %%
+# The same shares, as the paper draws them.
 symcorr.plot_explanations(explanations, "radar")
 
 # %%

@@ -16,6 +16,8 @@ import pandas as pd
 
 import symcorr
 
+# sphinx_gallery_thumbnail_number = 2
+
 try:
     digs = symcorr.datasets.load_soil_pitting().drop(columns="soil_class")
     model = symcorr.fit_network(digs, n_jobs=1)

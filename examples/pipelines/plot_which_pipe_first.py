@@ -30,7 +30,7 @@ print(law, law.verdict, sep="\n")
 
 # %%
 # Each pit's depth was measured, so the law is scaled to pass through it.
-pits = soil.assign(**{"wall (mm)": 6.4})
+pits = soil.assign(ID=[f"Pit {n + 1}" for n in soil.index], **{"wall (mm)": 6.4})
 ranking = symcorr.remaining_life(law, pits, "80%")
 symcorr.plot_life(ranking)
 print(ranking["status"].value_counts().to_string())

@@ -26,6 +26,9 @@ X, y = tests.drop(columns="pitting"), tests["pitting"] == "yes"
 # so the bands of equal pH run diagonally across the map.
 model = symcorr.fit_pitting(tests)
 model.plot("map", x="CO2 (MPa)", y="HCO3 (mg/L)", at={"T (°C)": 80})
+
+# %%
+# Selection keeps the pH, and drops what repeats another input or adds nothing.
 model.plot("importance")
 
 # %%
