@@ -33,5 +33,8 @@ def write_plot(name, figure):
 
 def search_version():
     """A hash of the search's source. As an argument, it keeps stale runs from being resumed."""
-    folder = Path(__file__).parents[1] / "symcorr" / "search" / "symbolic"
-    return joblib.hash([path.read_bytes() for path in sorted(folder.glob("*.py"))])
+    package = Path(__file__).parents[1] / "symcorr"
+    folders = [package / name for name in ("expression", "search", "models/discovery")]
+    return joblib.hash(
+        [path.read_bytes() for each in folders for path in sorted(each.rglob("*.py"))]
+    )
