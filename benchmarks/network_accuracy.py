@@ -93,24 +93,24 @@ def five_tables():
 def ablation():
     narrow = {"conv1_filters": 16, "conv2_filters": 32, "dense_units": 64, "learning_rate": 0.003}
     changes = {
-        "+ log target, narrower layers, learning rate 0.003": narrow,
-        "+ logs of time and of skewed inputs": {"log_inputs": True},
-        "+ linear skip": {"linear_skip": True},
-        "+ flatten, residual around the attention": {"flatten": True},
-        "+ five members": {"members": 5},
+        "plus log target, narrower layers, learning rate 0.003": narrow,
+        "plus logs of time and of skewed inputs": {"log_inputs": True},
+        "plus linear skip": {"linear_skip": True},
+        "plus flatten, residual around the attention": {"flatten": True},
+        "plus five members": {"members": 5},
     }
     recipe, variants = PRESETS["paper"], {"The paper's network": {"preset": "paper"}}
     for label, change in changes.items():
         recipe = replace(recipe, **change)
         variants[label] = {"preset": recipe}
     variants |= {
-        "+ inner validation (the default)": {},
+        "plus inner validation (the default)": {},
         "The default without attention": {"attention": False},
         "The linear skip alone": {"share": 0, "epochs": 1, "members": 1},
     }
     runs = {k: [held_out("soil", seed, **v) for seed in SEEDS] for k, v in variants.items()}
     runs["Random forest"] = [forest_held_out("soil", seed) for seed in SEEDS]
-    default, depth = runs["+ inner validation (the default)"], TABLES["soil"].load()[1]
+    default, depth = runs["plus inner validation (the default)"], TABLES["soil"].load()[1]
     rows = [
         {
             "Model": label,

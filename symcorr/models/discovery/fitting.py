@@ -67,11 +67,6 @@ def fit_expression(
         Keywords for ``PySRRegressor``, with ``engine="pysr"``.
     **keywords
         Those of `~symcorr.models.options.Options`, which all fits share.
-
-    Examples
-    --------
-    >>> eq = fit_expression("coupons.xlsx", require=["Cl"])  # doctest: +SKIP
-    >>> print(eq.summary())  # doctest: +SKIP
     """
     options, trees = Options.of(keywords), read_guesses(guesses)
     wishes = Wishes(require, increasing, decreasing, domain, physics)

@@ -71,11 +71,6 @@ def fit_law(
         several sites to hold out. Points numbered afresh on each line are told apart.
     **keywords
         Those of `~symcorr.models.options.Options`, which all fits share.
-
-    Examples
-    --------
-    >>> eq = fit_law(coupons, "A * t^n * exp(-Q/(T + 273.15))")  # doctest: +SKIP
-    >>> eq.constants  # doctest: +SKIP
     """
     options = Options.of(keywords)
     request = Request(law, columns, fixed, bounds, start, options.inputs)

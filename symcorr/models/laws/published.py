@@ -35,12 +35,6 @@ def published_law(name: str, *, columns: Mapping[str, str] | None = None) -> "Pu
         One of those that ``symcorr laws`` lists, such as ``"iso9223_steel"``.
     columns
         The header for a symbol of the law, where it would not be recognised.
-
-    Examples
-    --------
-    >>> site = pd.DataFrame({"T": [15], "RH": [75], "SO2": [16], "Cl": [30]})
-    >>> published_law("iso9223_steel").predict(site).round(1)
-    array([43.8])
     """
     law = find_law(name)
     if not law.published:
