@@ -9,7 +9,7 @@ THICKNESSES = ("wall_thickness", "required_thickness", "remaining_thickness")
 # The first of these whose word is in a header says which of an asset's thicknesses it holds.
 _WHICH = (
     ("required_thickness", "mawt|tmin|req|reqd|required|retire|retirement|renewal|discard"),
-    ("wall_thickness", "nom|nominal|orig|original|initial|built|new"),
+    ("wall_thickness", "nom|nominal|orig|original|initial|built"),
     ("remaining_thickness", "meas|measured|act|actual|readings?|remaining|residual|current|ut"),
     ("remaining_thickness", "last|latest|lowest"),
     ("required_thickness", "min|minimum"),
@@ -17,7 +17,9 @@ _WHICH = (
 _THICKNESS = "thickness|thick|thk|wall|mawt"
 _ALLOWED = "allowable|limit"
 _NEUTRAL = "t|wt|as|avg|average|mean|pipe|shell|plate|tube|of"
-_OF_A_LAYER = "coating|film|paint|lining|insulation|scale|oxide|cover|concrete"
+_OF_A_LAYER = (
+    "coating|film|paint|lining|insulation|scale|oxide|cover|concrete|sleeve|cladding|liner|wrap"
+)
 
 # With a unit that suits the quantity, one of its words is enough.
 _TELLING = {

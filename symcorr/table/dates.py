@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from symcorr.corrosion.names import words
@@ -33,6 +34,8 @@ _END = re.compile(
     r"\bend|retriev|remov|inspect|withdr|recover|pull|collect|excavat|finish|stop|measur|survey"
     r"|\b(out|to|dig|dug)\b|取"
 )
+_PLANNED = re.compile(r"(?i)\b(next|due|planned)\b")
+_YEAR = pd.Timedelta(days=365.25)
 _NUMERIC = r"^(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b"
 # Excel writes March 2015 as Mar-15, which pandas would take for the 15th of March.
 _MONTH_AND_YEAR = r"^([A-Za-z]+)\.?-(\d\d)$"
@@ -64,7 +67,7 @@ def with_exposure_time(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     if not (headers := _start_and_end(frame)) or _has_time(frame):
         return frame, []
     start, end = _period(frame, *headers)
-    years = (end - start) / pd.Timedelta(days=365.25)
+    years = (end - start) / _YEAR
     # A bare year stands for its middle, which may fall after a date in that year.
     if any(_is_year(frame[each.name]) for each in (start, end)):
         years = years.mask(years.between(-0.5, 0), 0)
@@ -82,16 +85,30 @@ def source_of_time(frame: pd.DataFrame) -> tuple[str, ...]:
     return _start_and_end(frame) if _EXPOSURE_TIME in frame else ()
 
 
-def period_of(frame: pd.DataFrame) -> tuple[pd.Series, pd.Series] | None:
-    """The dates in those two columns."""
-    return _period(frame, *headers) if (headers := source_of_time(frame)) else None
+def years_measured(frame: pd.DataFrame) -> np.ndarray | None:
+    """When each row was measured, in years from 1970, if one column of plain dates says so."""
+    if headers := source_of_time(frame):
+        end = _period(frame, *headers)[1]
+    else:
+        ends = [name for name in _dated(frame)[1] if _END.search(" ".join(words(name)))]
+        try:
+            (end,) = _parsed(*(frame[name] for name in ends))
+        except ValueError:  # None, several, or ambiguous. The ages then give the order.
+            return None
+    return ((end - pd.Timestamp(0, tz="UTC")) / _YEAR).to_numpy()
+
+
+def _dated(frame: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """The columns of past dates; and those with the columns of bare years."""
+    past = [(name, cells) for name, cells in frame.items() if not _PLANNED.search(name)]
+    dates = [name for name, cells in past if is_dates(cells)]
+    return dates, dates + [name for name, cells in past if _is_year(cells)]
 
 
 def _start_and_end(frame: pd.DataFrame) -> tuple[str, ...]:
     """Two columns of dates; or, failing that, of dates or bare years."""
     said = {name: " ".join(words(name)) for name in frame.columns}
-    dates = [name for name, cells in frame.items() if is_dates(cells)]
-    for columns in (dates, dates + [name for name, cells in frame.items() if _is_year(cells)]):
+    for columns in _dated(frame):
         ends = [name for name in columns if _END.search(said[name])]
         starts = [name for name in columns if _START.search(said[name]) and name not in ends]
         ends = ends or [name for name in columns if name not in starts]

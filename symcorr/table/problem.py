@@ -16,6 +16,7 @@ from symcorr.table.frames import header_text, require_distinct, with_joined_labe
 from symcorr.table.labels import names_site
 from symcorr.table.origin import Source, notes_of, source_of
 from symcorr.table.reading import as_frame
+from symcorr.table.recognition import recognise
 from symcorr.table.selection import Selection
 from symcorr.table.sites import Sites, find_sites, given_sites
 from symcorr.table.walls import by_reading, with_wall_loss
@@ -127,7 +128,6 @@ def understand(
     frame.attrs = {}
     if frame.empty:
         raise DataError("The table has no rows. Check the file, or the filter that made it.")
-    require_distinct(frame.columns)
     frame, derived = with_implied_columns(frame, target)
     chosen = Selection(with_joined_labels(frame, joined), target)
     named = chosen.names(() if inputs is None else inputs) + chosen.names(keep)
@@ -143,7 +143,8 @@ def with_implied_columns(
     frame: pd.DataFrame, target: Hashable | None
 ) -> tuple[pd.DataFrame, list[str]]:
     """The frame with the exposure time and the target that it implies, and a note on each."""
-    if header_text(target) in frame:
+    require_distinct(frame.columns)
+    if header_text(target) in frame or any(q and q.outcome for q, _ in recognise(frame).values()):
         return with_exposure_time(frame)
     notes = []
     for step in (by_reading, with_exposure_time, with_wall_loss):

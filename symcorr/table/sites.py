@@ -94,7 +94,7 @@ def find_sites(conditions: pd.DataFrame, columns: dict[str, Column], labels: pd.
 
 
 def numbered_within(frame: pd.DataFrame, part: str) -> list[str]:
-    """The columns of sites under several of which most labels of a point or a rack recur."""
+    """The columns of sites under several of which a label of a point or a rack has readings."""
     if not names_part(part):
         return []
     parts = _site_labels(frame[part]).to_numpy()
@@ -102,7 +102,8 @@ def numbered_within(frame: pd.DataFrame, part: str) -> list[str]:
     return [
         name
         for name, labels in wholes.items()
-        if not labels.is_unique and (labels.groupby(parts).nunique() > 1).mean() > 0.5
+        if (labels.groupby(parts).nunique() > 1).any()
+        and (labels.groupby(parts).value_counts() > 1).any()
     ]
 
 

@@ -7,47 +7,77 @@ import numpy as np
 import pandas as pd
 
 from symcorr.corrosion.quantities import QUANTITIES
-from symcorr.corrosion.units import units_of
-from symcorr.errors import listing
+from symcorr.corrosion.units import split_header, units_of
+from symcorr.errors import DataError, listing
 from symcorr.table.dates import is_date
-from symcorr.table.frames import as_numbers, require_measurements
+from symcorr.table.frames import as_numbers, require_distinct, require_measurements
 from symcorr.table.recognition import recognise
 
 _WALL, _READING = QUANTITIES["wall_thickness"], QUANTITIES["remaining_thickness"]
-# Most readings of a wall in service lie between these shares of its nominal thickness.
+_AGE = QUANTITIES["exposure_time"]
+# Most readings of the first survey lie between these shares of its nominal thickness.
 _THINNEST, _THICKEST = 0.6, 1.2
+
+
+def names_survey(header: str) -> bool:
+    """Whether a header is little more than a year or a date, as in ``2020`` or ``Q1 2024``."""
+    name = split_header(header)[0]
+    return is_date(name) or bool(re.fullmatch(r"(\w{1,3}\W)?(19|20)\d\d(\W\w?)?", name))
 
 
 def by_reading(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """A row for each reading, if the columns named by years or dates hold a wall's thicknesses."""
-    dates = [name for name in frame.columns if is_date(name)]
-    surveys = dates or [name for name in frame.columns if re.fullmatch(r"(19|20)\d\d", name)]
+    surveys = list(filter(names_survey, frame.columns))
     if len(surveys) < 2:
         return frame, []
-    walls = [(name, unit) for name, (kind, unit) in recognise(frame).items() if kind == _WALL]
-    readings = pd.concat([frame[name] for name in surveys])
+    require_distinct(frame.columns)
+    found = recognise(frame)
+    walls = [(name, unit) for name, (quantity, unit) in found.items() if quantity == _WALL]
     if len(walls) != 1:
         return frame, []
     [(wall, unit)] = walls
-    if not _THINNEST < as_numbers(readings).median() / as_numbers(frame[wall]).median() < _THICKEST:
+    thickest = frame[surveys].apply(as_numbers).median().max()
+    if not _THINNEST < thickest / as_numbers(frame[wall]).median() < _THICKEST:
         return frame, []
-    when = np.repeat(surveys if dates else list(map(int, surveys)), len(frame))
-    added = {
-        "survey date" if dates else "survey year": when,
-        f"measured thickness ({unit})" if unit else "measured thickness": readings.to_numpy(),
-    }
-    long = pd.concat([frame.drop(columns=surveys)] * len(surveys)).assign(**added)
-    return long, [f"The columns {listing(surveys)} are taken for measured thicknesses."]
+    for name in (name for name, (quantity, _) in found.items() if quantity in (_READING, _AGE)):
+        raise DataError(
+            f"{name!r} has one value for all the surveys {listing(surveys)}. Remove it, and give "
+            "each point's date of service."
+        )
+    header, dates = _survey_dates(surveys, unit)
+    readings = frame[surveys].to_numpy()
+    # A point that was never read keeps its last visit.
+    read = pd.notna(readings)
+    read[:, -1] |= ~read.any(axis=1)
+    row, survey = np.nonzero(read)
+    thickness = f"measured thickness ({unit})" if unit else "measured thickness"
+    added = {header: np.array(dates)[survey], thickness: readings[read].tolist()}
+    note = f"The columns {listing(surveys)} are taken for measured thicknesses."
+    return frame.drop(columns=surveys).iloc[row].assign(**added), [note]
+
+
+def _survey_dates(surveys: list[str], unit: str | None) -> tuple[str, list[str] | list[int]]:
+    """A header for when each survey was made, and its values."""
+    names, units = zip(*map(split_header, surveys), strict=True)
+    if set(units) <= {None, unit}:
+        if all(map(is_date, names)):
+            return "survey date", list(names)
+        if all(map(str.isdigit, names)):
+            return "survey year", list(map(int, names))
+    raise DataError(
+        f"The surveys {listing(surveys)} must all be named by a year, or all by a date such as "
+        "2024-01-31, and be in the unit of the wall. Rename or convert those columns."
+    )
 
 
 def with_wall_loss(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Add the nominal less the measured thickness, if no column gives an outcome already."""
+    """Add the nominal less the measured thickness, if the table has one of each."""
     found = recognise(frame)
     walls, readings = (
         [(header, unit or "") for header, (quantity, unit) in found.items() if quantity == wanted]
         for wanted in (_WALL, _READING)
     )
-    if len(walls) != 1 or len(readings) != 1 or any(q and q.outcome for q, _ in found.values()):
+    if len(walls) != 1 or len(readings) != 1:
         return frame, []
     [(wall, wall_unit)], [(reading, unit)] = walls, readings
     sizes = units_of(_WALL)

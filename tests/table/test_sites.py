@@ -113,3 +113,14 @@ def test_points_that_are_numbered_afresh_are_not_pooled(lines, name, count):
     law = fit_law(table, "rate * t", by="CML", cv=None)
     assert law.constants.loc["rate[2 / 4]", "value"] == pytest.approx(7)
     assert law.predict(table.tail(2)) == pytest.approx(table["loss"].tail(2))
+
+
+@pytest.mark.parametrize(
+    ("header", "labels", "by"),
+    [("Line", "AAAAAABBB", "Line / CML"), ("Reference", "abc" * 3, "CML")],
+)
+def test_a_point_is_joined_to_its_line_and_not_to_its_survey(header, labels, by):
+    table = pd.DataFrame({header: list(labels), "CML": [*"111222111"], "t": [1, 2, 3] * 3})
+    if header == "Reference":
+        table["CML"] = [*"111222333"]
+    assert fit_law(table.assign(loss=range(1, 10)), "k * t", by="CML", cv=None).by == by

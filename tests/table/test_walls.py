@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from symcorr import DataError
-from symcorr.table.problem import understand
+from symcorr.table.problem import understand, with_implied_columns
 from symcorr.table.walls import by_reading, with_wall_loss
 
 
@@ -25,10 +25,11 @@ def test_a_thickness_survey_gives_the_loss_as_its_target():
         {"Wall": [10], "Remaining wall (in)": [0.3]},
         {"Wall": ["Sch 40"], "Remaining wall": [0.3]},
         {"Wall (mm)": [10], "Remaining wall (mm)": [8], "Rate (mm/y)": [0.1]},
+        {"Wall (mm)": [10], "2010": [9], "2015": [8], "Rate (mm/y)": [0.2]},
     ],
 )
 def test_no_loss_is_guessed_or_added_beside_an_outcome(table):
-    frame, notes = with_wall_loss(pd.DataFrame(table))
+    frame, notes = with_implied_columns(pd.DataFrame(table), None)
     assert (list(frame), notes) == (list(table), [])
 
 
@@ -44,10 +45,26 @@ def test_a_column_for_each_survey_gives_a_row_for_each_reading(save):
     rows += [[f"P{n}", 2000, 10, 10 - n / 2, 10 - n, 10 - 2 * n] for n in (1, 2)]
     problem = understand(save(rows, ".xlsx"))
     assert list(problem.X) == ["exposure_time (y)"]
-    assert problem.X["exposure_time (y)"].round().tolist() == [10, 10, 15, 15, 20, 20]
-    assert problem.y.tolist() == [0.5, 1, 1, 2, 2, 4]
+    assert problem.X["exposure_time (y)"].round().tolist() == [10, 15, 20, 10, 15, 20]
+    assert problem.y.tolist() == [0.5, 1, 2, 1, 2, 4]
 
 
 def test_columns_of_years_that_are_no_thicknesses_stay_as_they_are():
     table = pd.DataFrame({"Wall (mm)": [10], "2010": [0.5], "2015": [1.0]})
     assert by_reading(table)[0] is table
+
+
+@pytest.mark.parametrize(
+    ("header", "message"),
+    [
+        *((name, "all be named by a year") for name in ("Q1 2024", "2024*", "2020.1", "2024 (in)")),
+        ("2024-06-01", "all be named by a year"),
+        ("2020", "More than one column"),
+        ("Age (y)", "one value for all the surveys"),
+        ("Measured thk (mm)", "one value for all the surveys"),
+    ],
+)
+def test_no_survey_is_left_behind_or_misdated(header, message):
+    table = pd.DataFrame([[10, 9.5, 9.3, 6.2]], columns=["Wall (mm)", "2016", "2020", header])
+    with pytest.raises(DataError, match=message):
+        by_reading(table)

@@ -73,6 +73,9 @@ def _from_amount(growth: Growth, count: int, amount: float, unit: str | None) ->
 
 
 def _from_series(table: pd.DataFrame, limit: pd.Series) -> Noted:
+    # A survey with a column a year has become a row for each reading.
+    if limit.index.is_unique and limit.index.equals(table.index.unique()):
+        limit = limit.loc[table.index]
     limits = as_numbers(limit).to_numpy()
     if not (limit.index.equals(table.index) and np.all((limits > 0) & (limits < np.inf))):
         raise DataError(

@@ -14,6 +14,7 @@ from symcorr.corrosion.units import conversion, split_header
 from symcorr.errors import DataError, listing
 from symcorr.table.columns import Column, conform
 from symcorr.table.frames import require_numbers, rows
+from symcorr.table.walls import names_survey
 
 _MEASURES_OF_DAMAGE = (
     "pit_depth",
@@ -38,14 +39,18 @@ class Measurements(NamedTuple):
         By header, with their gaps: the target in its own unit, and others in that of the damage.
     unused
         The headers of damage that cannot be had in that unit.
+    change
+        The worst of the values that are not rates. It is negative for a wall above nominal.
     """
 
     values: dict[str, np.ndarray]
     unused: list[str]
+    change: np.ndarray
 
     def of_rows(self, rows: np.ndarray) -> "Measurements":
         """Those in some of the table's rows."""
-        return self._replace(values={name: each[rows] for name, each in self.values.items()})
+        values = {name: each[rows] for name, each in self.values.items()}
+        return Measurements(values, self.unused, self.change[rows])
 
 
 def measurements(
@@ -55,12 +60,12 @@ def measurements(
     target = growth.target.name
     others = [column for column in columns if _is_other_damage(growth, column)]
     readable = [column for column in others if _is_readable(growth, column, walls)]
-    found = {}
+    found, unknown = {}, np.full(len(table), np.nan)
     if target in table:
         found[target] = require_numbers(table[target]).to_numpy()
     elif len(others) == 1 and (factor := _to_rate(growth, others[0])):
         rates = require_numbers(table[others[0].name]).to_numpy()
-        return Measurements({target: factor * rates}, [])
+        return Measurements({target: factor * rates}, [], unknown)
     elif len(others) > 1 or others != readable:
         names = listing(repr(column.name) for column in others)
         raise DataError(
@@ -68,9 +73,14 @@ def measurements(
             f"column {target!r}, in that one's unit, or as 'remaining thickness (mm)'; or remove "
             "it to use the law alone."
         )
+    changes = [unknown, *([] if growth.rate else found.values())]
     for column in readable:
-        found[column.name] = _damage(growth, table, column, walls)
-    return Measurements(found, [column.name for column in others if column.name not in found])
+        changes.append(damage := _damage(growth, table, column, walls))
+        found[column.name] = (
+            np.maximum(damage, 0) if column.holds("remaining_thickness") else damage
+        )
+    unused = [column.name for column in others if column.name not in found]
+    return Measurements(found, unused, np.fmax.reduce(changes))
 
 
 def _damage(growth: Growth, table: pd.DataFrame, column: Column, walls: list[str]) -> np.ndarray:
@@ -101,7 +111,7 @@ def _lost(growth: Growth, remaining: pd.Series, wall: pd.Series) -> np.ndarray:
             f"Column {wall.name!r} is empty in {rows(wall.index[lacking])}, so "
             f"{remaining.name!r} cannot say what was lost. Fill those cells."
         )
-    return np.maximum(whole - left, 0)
+    return whole - left
 
 
 def _to_rate(growth: Growth, column: Column) -> float | None:
@@ -124,6 +134,8 @@ def _is_other_damage(growth: Growth, column: Column) -> bool:
     if column.quantity and not column.holds("required_thickness"):
         return column.holds(*_MEASURES_OF_DAMAGE)
     reading = column.unit in _SMALL_LENGTHS and may_be_reading(words(split_header(name)[0]))
+    if names_survey(name):
+        return True
     return reading or "depth" in said or words(split_header(name)[0]) in _OF_AN_ANOMALY
 
 

@@ -93,9 +93,9 @@ def remaining_life(
     # A column of limits may be named like a depth, and is no measurement.
     others = [c for c in columns.values() if not (isinstance(limit, str) and c.name == limit)]
     found = measurements(growth, table, others, walls_in(columns, wall))
-    latest, recent, on_readings = latest_readings(growth, table, columns, found)
-    assets = Assets.of(growth, table[latest], found.of_rows(latest))
     limits, notes = limits_of(growth, table, columns, limit, wall)
+    latest, recent, on_readings = latest_readings(growth, table, columns, found, limits)
+    assets = Assets.of(growth, table[latest], found.of_rows(latest))
     table, limits = table[latest], limits[latest]
     life, conservative = assets.lives(limits, recent[latest])
     ranking = pd.DataFrame(

@@ -33,7 +33,7 @@ _NO_RESULT = re.compile(
 _DOSE = re.compile(
     r"(?i)(?!.*(effic|avail|residual|\bIE\b)).*(dos[eai]|inhibitor|biocide|additive)"
 )
-_BLANK_TEST = re.compile(r"(?i)blank|control|none|nil")
+_NONE, _BLANK_TEST = re.compile(r"(?i)none|nil"), re.compile(r"(?i)none|nil|blank|control")
 _CONCENTRATIONS = ("ppm", "ppb", "mg/L", "g/L", "mg/kg", "mol/L", "mmol/L", "wt%")
 _RECURS = 3
 _TRAILING_ZERO = re.compile(r"\d+\.\d*[1-9]0+")
@@ -169,10 +169,12 @@ class _Cells:
         dose = not self.quantity and _DOSE.match(self.name)
         if not (dose or self.unit in _CONCENTRATIONS):
             return {}
+        # A control has no inhibitor, but it may well have chloride.
+        words = _NONE if self.quantity else _BLANK_TEST
         blanks = [
             cell
             for cell in map(str, self.distinct)
-            if _BLANK_TEST.fullmatch(cell.strip()) or (dose and cell.strip() in DASHES)
+            if words.fullmatch(cell.strip()) or (dose and cell.strip() in DASHES)
         ]
         return dict.fromkeys(blanks, 0.0) if blanks and self.never_zero() else {}
 

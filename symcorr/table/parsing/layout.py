@@ -44,11 +44,12 @@ def find_table(sheet: Sheet, area: str | None) -> Found | None:
 
 
 def _mark_years_as_names(sheet: Sheet, kind: np.ndarray) -> None:
-    """The first numbers on a sheet are headers if they are three or more rising years."""
+    """The first numbers on a sheet are headers if they are three or more rising years, unheaded."""
     for row in np.flatnonzero((kind == NUMBER).any(axis=1))[:1]:
         numbers = kind[row] == NUMBER
         years = as_numbers(pd.Series(sheet.cells[row, numbers]))
-        if len(years) > 2 and are_years(years) and (years.diff()[1:] > 0).all():
+        headed = row and (kind[row - 1, numbers] == WORD).all()
+        if not headed and len(years) > 2 and are_years(years) and (years.diff()[1:] > 0).all():
             kind[row, numbers] = WORD
 
 
