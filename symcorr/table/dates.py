@@ -152,7 +152,8 @@ def _parsed(*columns: pd.Series) -> list[pd.Series]:
 
 def _dates(cells: pd.Series, month_first: str) -> pd.Series:
     if _is_year(cells):
-        return pd.to_datetime(cells.floordiv(1), format="%Y", utc=True) + pd.Timedelta(days=182)
+        years = cells.floordiv(1).astype("Int64").astype("string")
+        return pd.to_datetime(years, format="%Y", utc=True) + _YEAR / 2
     if pd.api.types.is_numeric_dtype(cells):
         return pd.to_datetime(cells, unit="D", origin="1899-12-30", utc=True)
     text = cells.astype("string").str.strip().str.replace(_NUMERIC, month_first, regex=True)
