@@ -128,7 +128,7 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
             raise DataError(f"A formula needs 3 rows or more; got n_samples = {len(table)}.")
         inputs, outcome = self._described(table, target)
         wishes = Wishes(self.require, self.increasing, self.decreasing, self.domain, self.physics)
-        rules = wishes.rules(inputs, outcome)
+        rules = wishes.over(inputs).rules(inputs, outcome)
         sample = Sample.of(table, target, groups, "squared" if self.loss == "auto" else self.loss)
         if rules.clock:
             sample = after_start(sample, table[rules.clock])

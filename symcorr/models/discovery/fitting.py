@@ -80,7 +80,7 @@ def fit_expression(
     problem = options.understand(data, target, keep=wishes.named + _guessed(trees, data, target))
     columns = [*problem.inputs.values(), problem.target]
     result = fit(problem, estimator.set_params(columns=columns), options)
-    _require_used(wishes.required(problem.inputs), result)
+    _require_used(wishes.over(problem.inputs).required(problem.inputs), result)
     # The search is over, so a Ctrl-C now would only throw its result away.
     equation, _ = despite_interrupt(lambda: _equation(result, search))
     for caution in equation.cautions:

@@ -1,6 +1,6 @@
 """What is known of a law before the search: from the columns' quantities, and from the user."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from math import isfinite
 from numbers import Real
@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from symcorr.corrosion.units import ABSOLUTE_ZERO
-from symcorr.errors import DataError, listing, unknown
+from symcorr.errors import DataError, listing
 from symcorr.search.symbolic.physics import Physics
-from symcorr.table.columns import Column
+from symcorr.table.columns import Column, find_header
 from symcorr.table.expected import by_science
 from symcorr.table.frames import header_text
 
@@ -51,6 +51,21 @@ class Wishes:
         everything = isinstance(self.require, str) and self.require == "all"
         return tuple(inputs) if everything else _names(self.require)
 
+    def over(self, inputs: Collection[str]) -> "Wishes":
+        """The same wishes, with each column under its whole header."""
+
+        def headers(names: Iterable[str]) -> list[str]:
+            return [find_header(name, inputs) for name in _names(names)]
+
+        domain = self.domain or {}
+        return replace(
+            self,
+            require=headers(self.required(inputs)),
+            increasing=headers(self.increasing),
+            decreasing=headers(self.decreasing),
+            domain=dict(zip(headers(domain), domain.values(), strict=True)),
+        )
+
     def rules(self, inputs: Mapping[str, Column], target: Column) -> Physics:
         """These wishes, with what corrosion science adds for columns like these."""
         self._check(inputs)
@@ -77,9 +92,6 @@ class Wishes:
         return replace(rules, expected={**rules.expected, **signs})
 
     def _check(self, inputs: Mapping[str, Column]) -> None:
-        for name in self.named:
-            if name not in inputs:
-                raise unknown("input", name, inputs)
         for option in ("increasing", "decreasing", "domain"):
             for name in _names(getattr(self, option) or ()):
                 if inputs[name].levels:

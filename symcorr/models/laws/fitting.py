@@ -75,7 +75,7 @@ def fit_law(
     options = Options.of(keywords)
     request = Request(law, columns, fixed, bounds, start, options.inputs)
     data = data if isinstance(data, Problem) else as_frame(data)
-    by = None if by is None else _in_full(header_text(by), data, options)
+    by = None if by is None else _in_full(header_text(by), data, target, options)
     problem, statement = _prepared(data, target, request, by, options)
     split = split_for(problem, statement, by, options)
     result = fit(problem, LawRegressor(statement, by=by, n_jobs=options.n_jobs), options, split)
@@ -90,11 +90,12 @@ def fit_law(
     return equation
 
 
-def _in_full(by: str, data: pd.DataFrame | Problem, options: Options) -> str:
+def _in_full(by: str, data: pd.DataFrame | Problem, target: str | None, options: Options) -> str:
     """Points that are numbered afresh on each line are grouped by line and number together."""
     if isinstance(data, Problem) or options.descriptors or by not in data:
         return by
-    return JOINT.join([*numbered_within(data, by), by])
+    table, _ = with_implied_columns(data, target)
+    return JOINT.join([*numbered_within(table, by), by])
 
 
 def _prepared(

@@ -373,3 +373,12 @@ def test_a_published_law_that_fits_as_it_stands_is_not_passed_over():
     # The table was simulated from ISO 9224, with a scatter of 0.11 in the logs.
     equation = fit(symcorr.datasets.load_simulated_steel())
     assert equation.front["error"].iloc[0] < 0.12 and "iso9224_steel" in equation.summary()
+
+
+def test_a_column_may_be_named_without_its_unit():
+    table = symcorr.datasets.load_simulated_steel()
+    loosely = {"inputs": ["t", "RH"], "require": "RH", "increasing": "RH", "domain": {"t": (0, 50)}}
+    law = symcorr.fit_expression(table, "loss", effort="quick", cv=None, **loosely)
+    assert law.inputs == ["t (y)", "RH (%)"]
+    assert law.domain["t (y)"] == (0, 50)
+    assert "never falls with RH (%)" in law.physics

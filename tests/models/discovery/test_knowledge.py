@@ -11,7 +11,7 @@ INPUTS = {"t": [1, 16], "Cl": [5, 300], "RH": [60, 90], "T": [2, 28], "coating":
 def rules(target="loss", inputs=INPUTS, **wishes):
     columns = describe(pd.DataFrame(inputs | {target: [1.0, 2.0]}))
     outcome = columns.pop(target)
-    return Wishes(**wishes).rules(columns, outcome)
+    return Wishes(**wishes).over(columns).rules(columns, outcome)
 
 
 def test_damage_has_a_clock_and_its_pollutants_reach_zero():

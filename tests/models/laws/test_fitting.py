@@ -205,3 +205,15 @@ def test_a_wild_row_takes_squares_to_the_edge_of_overflow_and_leaves_huber_unmov
     assert np.sum((equation.predict(table) - table["loss"]) ** 2) < np.var(table["loss"]) * 40
     robust = fit_law(table, "A * t^n * exp(b*T)", loss="huber", cv=None)
     assert robust.constants["value"].tolist() == pytest.approx([3.4, 0.6, 0.02], rel=0.01)
+
+
+def test_the_recorded_call_repeats_a_fit_to_a_survey():
+    readings = {"2010": [9, 8, 9.5], "2015": [8.5, 7, 9.2], "2020": [8, 6, 9]}
+    data = pd.DataFrame(
+        {"Line": [*"AAB"], "CML": [1, 2, 1], "Year laid": 2000, "Wall": 10} | readings
+    )
+    law = symcorr.fit_law(data, "rate * t", by="CML", cv=None)
+    again = eval(law.record.call, {"symcorr": symcorr, "data": data})
+    assert again.constants["value"].to_dict() == pytest.approx(
+        {"rate[A / 1]": 0.1, "rate[A / 2]": 0.2, "rate[B / 1]": 0.051}, abs=0.001
+    )

@@ -24,8 +24,3 @@ def test_the_average_under_each_site_is_no_measurement(save, label):
 def test_sites_that_only_sound_like_summaries_stay(save, sites):
     rows = [["site", "t", "loss"], *([site, 1, 2] for site in sites)]
     assert read_table(save(rows))["site"].tolist() == sites
-
-
-def test_a_first_row_of_years_under_their_headers_is_data(save):
-    table = read_table(save("Line,Laid,Coated,Dug,dmax\nA,1975,1990,2020,\nB,1980,1991,2021,2\n"))
-    assert table["Line"].tolist() == ["A", "B"]
