@@ -49,7 +49,8 @@ def thickness(words: list[str]) -> tuple[tuple[str, str], ...]:
     which = next((quantity for quantity, cue in _WHICH if _has(cue, words)), None)
     if which is None or not all(re.fullmatch(known, word) for word in words):
         return ()
-    kind = "plain" if _has(_THICKNESS, words) else "cue" if "wt" in words else "like a thickness"
+    short = "wt" in words or "".join(words) == "tmin"
+    kind = "plain" if _has(_THICKNESS, words) else "cue" if short else "like a thickness"
     return (("required_thickness" if _has(_ALLOWED, words) else which, kind),)
 
 

@@ -19,7 +19,7 @@ _FILLERS, _FAR_ABOVE_FILLERS = (-999, -999.9, -999.25, -9999, -99999), -100
 
 def rows(index: pd.Index) -> str:
     """Name rows so that the user can find them: as the file numbers them, or by index label."""
-    where = "" if index.name == FILE_ROW else " (by index)"
+    where, index = ("", index.unique()) if index.name == FILE_ROW else (" (by index)", index)
     return f"{'row' if len(index) == 1 else 'rows'} {listing(index)}{where}"
 
 

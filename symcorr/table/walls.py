@@ -6,6 +6,8 @@ from math import nan
 import numpy as np
 import pandas as pd
 
+from symcorr.corrosion.cues import thickness
+from symcorr.corrosion.names import words
 from symcorr.corrosion.quantities import QUANTITIES
 from symcorr.corrosion.units import split_header, units_of
 from symcorr.errors import DataError, listing
@@ -32,7 +34,12 @@ def by_reading(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         return frame, []
     require_distinct(frame.columns)
     found = recognise(frame)
-    walls = [(name, unit) for name, (quantity, unit) in found.items() if quantity == _WALL]
+    # A bare "Nominal" is borne out by the surveys themselves, below.
+    walls = [
+        (name, unit)
+        for name, (quantity, unit) in found.items()
+        if quantity == _WALL or _WALL.name in dict(thickness(words(split_header(name)[0])))
+    ]
     if len(walls) != 1:
         return frame, []
     [(wall, unit)] = walls
@@ -46,12 +53,12 @@ def by_reading(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         )
     header, dates = _survey_dates(surveys, unit)
     readings = frame[surveys].to_numpy()
-    # A point that was never read keeps its last visit.
+    # A point that was never read keeps its visits.
     read = pd.notna(readings)
-    read[:, -1] |= ~read.any(axis=1)
+    read |= ~read.any(axis=1, keepdims=True)
     row, survey = np.nonzero(read)
-    thickness = f"measured thickness ({unit})" if unit else "measured thickness"
-    added = {header: np.array(dates)[survey], thickness: readings[read].tolist()}
+    measured = f"measured thickness ({unit})" if unit else "measured thickness"
+    added = {header: np.array(dates)[survey], measured: readings[read].tolist()}
     note = f"The columns {listing(surveys)} are taken for measured thicknesses."
     return frame.drop(columns=surveys).iloc[row].assign(**added), [note]
 

@@ -51,7 +51,10 @@ def quantities(table):
         ("Oxidation time (h)|Auslagerungszeit [h]|Immersion period (months)", "exposure_time"),
         ("CO2 in autoclave (psia)", "co2_pressure"),
         ("Measured thk (in)|UT wall|Min measured thickness|Actual WT (mm)", "remaining_thickness"),
-        ("T-min (in)|Tmin (mm)|Min. wall|MAWT (in)|Retirement thickness", "required_thickness"),
+        (
+            "T-min (in)|T-MIN (MM)|Tmin (mm)|Min. wall|MAWT (in)|Retirement thickness",
+            "required_thickness",
+        ),
         ("Nominal thickness|Original wall (mm)|Nom. WT (in)|As-built thickness", "wall_thickness"),
         ("T-min|Tmin (°C)|Test oven (°C)", "temperature"),
         (

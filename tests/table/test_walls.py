@@ -68,3 +68,12 @@ def test_no_survey_is_left_behind_or_misdated(header, message):
     table = pd.DataFrame([[10, 9.5, 9.3, 6.2]], columns=["Wall (mm)", "2016", "2020", header])
     with pytest.raises(DataError, match=message):
         by_reading(table)
+
+
+@pytest.mark.parametrize(
+    "header", ["2020,2015,2010,NOMINAL (MM)", "2020,2015,2010,Nominal WT (mm)"]
+)
+def test_surveys_may_come_newest_first_under_any_wall(save, header):
+    text = f"CML,YEAR LAID,{header}\nA,2000,8,8.5,9,10\nB,2000,6,7,8,10\n"
+    problem = understand(save(text))
+    assert (problem.y / problem.X["exposure_time (y)"]).round(2).tolist() == [0.1] * 3 + [0.2] * 3

@@ -44,12 +44,12 @@ def find_table(sheet: Sheet, area: str | None) -> Found | None:
 
 
 def _mark_years_as_names(sheet: Sheet, kind: np.ndarray) -> None:
-    """The first numbers on a sheet are headers if they are three or more rising years, unheaded."""
+    """The first numbers on a sheet are headers if they are three or more years with no header."""
     for row in np.flatnonzero((kind == NUMBER).any(axis=1))[:1]:
         numbers = kind[row] == NUMBER
         years = as_numbers(pd.Series(sheet.cells[row, numbers]))
         headed = row and (kind[row - 1, numbers] == WORD).all()
-        if not headed and len(years) > 2 and are_years(years) and (years.diff()[1:] > 0).all():
+        if not headed and len(years) > 2 and are_years(years) and years.is_unique:
             kind[row, numbers] = WORD
 
 
