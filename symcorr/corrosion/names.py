@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from symcorr.corrosion.cues import cued, thickness
 from symcorr.corrosion.quantities import ELEMENTS, QUANTITIES
+from symcorr.corrosion.units import split_header
 
 # Names that mean one thing in any letter case, or that the unit tells apart (the first is meant
 # where there is none). The glossary's own names and labels are added below.
@@ -216,6 +217,11 @@ def words(name: str) -> list[str]:
     name = unicodedata.normalize("NFKC", name)
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z\d])(?=[A-Z][a-z]{2})", " ", name)
     return re.findall(r"[^\W_]+", spaced.casefold().replace("sulph", "sulf"))
+
+
+def name_words(header: str) -> list[str]:
+    """The words of a header, without those of its unit."""
+    return words(split_header(header)[0])
 
 
 def _plain_names() -> dict[str, tuple[str, ...]]:

@@ -152,13 +152,13 @@ def with_descriptors(problem: Problem) -> tuple[Problem, tuple[Descriptor, ...]]
     return extended, descriptors
 
 
-def broken_ratios(frame: pd.DataFrame) -> list[str]:
+def broken_ratios(frame: pd.DataFrame, columns: dict[str, Column]) -> list[str]:
     """The table's own CO2/H2S columns that lack values, as they do where there is no H2S.
 
     Such a column would cost every sweet test its row, and is better computed afresh. None is
     named unless it can be.
     """
-    if _RECIPES["CO2/H2S"].lacks(_by_quantity(describe(frame))):
+    if _RECIPES["CO2/H2S"].lacks(_by_quantity(columns)):
         return []
     ratios = [name for name in frame.columns if _key(name) == _key("CO2/H2S")]
     return [name for name in ratios if not np.isfinite(as_numbers(frame[name])).all()]

@@ -172,9 +172,9 @@ class Model(ABC):
 
     def _far_and_ignored(self, data: pd.DataFrame) -> dict[str, np.ndarray]:
         """An input that showed no effect over the data's range may have one far outside it."""
-        masks = {}
+        masks, read = {}, {*self.inputs, *self.used}
         for name, column in self.offered.items():
-            if name in data and not column.levels and name not in (*self.inputs, *self.used):
+            if name in data and not column.levels and name not in read:
                 margin = _FAR * (column.high - column.low)
                 values = as_numbers(data.loc[:, [name]].iloc[:, 0]).to_numpy()
                 masks[name] = (values < column.low - margin) | (values > column.high + margin)

@@ -7,7 +7,7 @@ from math import nan
 
 import pandas as pd
 
-from symcorr.corrosion.names import is_bare, words
+from symcorr.corrosion.names import is_bare, name_words, words
 from symcorr.corrosion.quantities import QUANTITIES, Quantity
 from symcorr.corrosion.units import basis, conversion, split_header
 from symcorr.errors import DataError, listing, unknown
@@ -201,7 +201,7 @@ def _is_synonym(given: Column, wanted: Column) -> bool:
 
 
 def _core(header: str) -> str:
-    return "".join(words(split_header(header)[0]))
+    return "".join(name_words(header))
 
 
 def _in_unit_of(column: Column, values: pd.Series, unit: str | None) -> pd.Series | None:

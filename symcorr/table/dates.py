@@ -7,7 +7,7 @@ import pandas as pd
 
 from symcorr.corrosion.names import words
 from symcorr.errors import DataError
-from symcorr.table.frames import are_years, rows
+from symcorr.table.frames import YEAR, are_years, rows
 from symcorr.table.labels import names_site
 from symcorr.table.recognition import recognise
 
@@ -35,7 +35,6 @@ _END = re.compile(
     r"|\b(out|to|dig|dug)\b|取"
 )
 _PLANNED = re.compile(r"(?i)\b(next|due|planned)\b")
-_YEAR = pd.Timedelta(days=365.25)
 _NUMERIC = r"^(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b"
 # Excel writes March 2015 as Mar-15, which pandas would take for the 15th of March.
 _MONTH_AND_YEAR = r"^([A-Za-z]+)\.?-(\d\d)$"
@@ -67,7 +66,7 @@ def with_exposure_time(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     if not (headers := _start_and_end(frame)) or _has_time(frame):
         return frame, []
     start, end = _period(frame, *headers)
-    years = (end - start) / _YEAR
+    years = (end - start) / YEAR
     # A bare year stands for its middle, which may fall after a date in that year.
     if any(_is_year(frame[each.name]) for each in (start, end)):
         years = years.mask(years.between(-0.5, 0), 0)
@@ -95,7 +94,7 @@ def years_measured(frame: pd.DataFrame) -> np.ndarray | None:
             (end,) = _parsed(*(frame[name] for name in ends))
         except ValueError:  # None, several, or ambiguous. The ages then give the order.
             return None
-    return ((end - pd.Timestamp(0, tz="UTC")) / _YEAR).to_numpy()
+    return ((end - pd.Timestamp(0, tz="UTC")) / YEAR).to_numpy()
 
 
 def _dated(frame: pd.DataFrame) -> tuple[list[str], list[str]]:
@@ -153,7 +152,7 @@ def _parsed(*columns: pd.Series) -> list[pd.Series]:
 def _dates(cells: pd.Series, month_first: str) -> pd.Series:
     if _is_year(cells):
         years = cells.floordiv(1).astype("Int64").astype("string")
-        return pd.to_datetime(years, format="%Y", utc=True) + _YEAR / 2
+        return pd.to_datetime(years, format="%Y", utc=True) + YEAR / 2
     if pd.api.types.is_numeric_dtype(cells):
         return pd.to_datetime(cells, unit="D", origin="1899-12-30", utc=True)
     text = cells.astype("string").str.strip().str.replace(_NUMERIC, month_first, regex=True)

@@ -13,6 +13,7 @@ from symcorr.errors import DataError, listing
 FILE_ROW = "row"
 #: What stands between the parts of a label that is made of several.
 JOINT = " / "
+YEAR = pd.Timedelta(days=365.25)
 
 _FILLERS, _FAR_ABOVE_FILLERS = (-999, -999.9, -999.25, -9999, -99999), -100
 
@@ -57,13 +58,18 @@ def as_labels(values: pd.Series) -> pd.Series:
     return pd.Series(labels[codes], index=values.index, name=values.name, dtype=object)
 
 
+def joined_labels(first: pd.Series, *others: pd.Series) -> pd.Series:
+    """Each row's labels as one, or a gap where any is missing."""
+    rest = [each.astype("string").array for each in others]
+    return first.astype("string").str.cat(rest, sep=JOINT)
+
+
 def with_joined_labels(frame: pd.DataFrame, headers: Iterable[Hashable]) -> pd.DataFrame:
     """The frame with any of these columns that it has the parts of: ``Circuit / Point``."""
     for header in map(header_text, headers):
         parts = header.split(JOINT)
         if header not in frame and all(part in frame for part in parts):
-            first, *others = (as_labels(frame[part]).astype("string") for part in parts)
-            joined = first.str.cat([each.array for each in others], sep=JOINT)
+            joined = joined_labels(*(as_labels(frame[part]) for part in parts))
             frame = frame.assign(**{header: joined.array})
     return frame
 
@@ -97,7 +103,7 @@ def as_label(value: object) -> str:
 def as_numbers(values: pd.Series) -> pd.Series:
     """Cells as floats, with a gap wherever there is no number. Durations are given in years."""
     if pd.api.types.is_timedelta64_dtype(values):
-        return values / pd.Timedelta(days=365.25)
+        return values / YEAR
     if values.dtype.kind in "cM":
         return pd.Series(np.nan, index=values.index, name=values.name)
     if not pd.api.types.is_numeric_dtype(values):

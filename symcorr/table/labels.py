@@ -2,9 +2,9 @@
 
 import re
 
-from symcorr.corrosion.names import words
+from symcorr.corrosion.names import name_words, words
 from symcorr.corrosion.quantities import Quantity
-from symcorr.corrosion.units import canonical, split_header
+from symcorr.corrosion.units import canonical
 
 #: The quantities that may be given as names.
 NOMINAL = ("pitting", "coating", "soil_class")
@@ -60,7 +60,7 @@ def names_specimen(header: str) -> bool:
 
 def names_specimen_size(header: str) -> bool:
     """Whether a header is that of a specimen's mass or area, which differ even among replicates."""
-    return bool(_SPECIMEN_SIZE.fullmatch(" ".join(words(split_header(header)[0]))))
+    return bool(_SPECIMEN_SIZE.fullmatch(" ".join(name_words(header))))
 
 
 def names_label(header: str) -> bool:

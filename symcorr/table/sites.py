@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from symcorr.corrosion.quantities import ELEMENTS
 from symcorr.errors import DataError, listing
 from symcorr.table.columns import Column
-from symcorr.table.frames import JOINT, as_labels, rows, spelled_as
+from symcorr.table.frames import as_labels, joined_labels, rows, spelled_as
 from symcorr.table.labels import (
     names_part,
     names_place,
@@ -95,8 +95,6 @@ def find_sites(conditions: pd.DataFrame, columns: dict[str, Column], labels: pd.
 
 def numbered_within(frame: pd.DataFrame, part: str) -> list[str]:
     """The columns of sites under several of which a label of a point or a rack has readings."""
-    if not names_part(part):
-        return []
     parts = _site_labels(frame[part]).to_numpy()
     wholes = {n: _site_labels(frame[n]) for n in frame.columns if names_site(n) and _is_whole(n)}
     return [
@@ -113,14 +111,10 @@ def _is_whole(header: str) -> bool:
 
 def _within_wholes(named: dict[str, pd.Series]) -> dict[str, pd.Series]:
     """The labels, with rack 1 of one site told from rack 1 of another."""
-    wholes = [c.fillna("") for n, c in named.items() if _is_whole(n)]
-    wholes = [cells.to_numpy() for cells in wholes if not cells.is_unique]
-    return {
-        name: cells.str.cat(wholes, sep=JOINT)
-        if wholes and names_part(name) and cells.count()
-        else cells
-        for name, cells in named.items()
-    }
+    wholes = [cells.fillna("") for name, cells in named.items() if _is_whole(name)]
+    wholes = [cells for cells in wholes if not cells.is_unique]
+    parts = filter(names_part, named if wholes else ())
+    return named | {name: joined_labels(named[name], *wholes) for name in parts}
 
 
 def _site_column(named: dict[str, pd.Series], places: NDArray[np.intp]) -> str | None:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from symcorr.corrosion.cues import thickness
-from symcorr.corrosion.names import words
+from symcorr.corrosion.names import name_words
 from symcorr.corrosion.quantities import QUANTITIES
 from symcorr.corrosion.units import split_header, units_of
 from symcorr.errors import DataError, listing
@@ -38,7 +38,7 @@ def by_reading(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     walls = [
         (name, unit)
         for name, (quantity, unit) in found.items()
-        if quantity == _WALL or _WALL.name in dict(thickness(words(split_header(name)[0])))
+        if quantity == _WALL or _WALL.name in dict(thickness(name_words(name)))
     ]
     if len(walls) != 1:
         return frame, []

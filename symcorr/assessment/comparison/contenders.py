@@ -43,8 +43,8 @@ def contenders(
         "boosting": partial(fit_boosting, problem, options),
         "network": partial(fit_network, problem, **shared),
     }
-    suiting = [law.name for law in matching_laws(problem.inputs, problem.target)]
-    if kinds == ["laws"] and not suiting:
+    laws = matching_laws(problem.inputs, problem.target) if "laws" in kinds else []
+    if kinds == ["laws"] and not laws:
         raise DataError("No catalogue law suits these columns. See them with: symcorr laws.")
-    chosen = {"mean", *kinds, *(suiting if "laws" in kinds else ())}
+    chosen = {"mean", *kinds, *(law.name for law in laws)}
     return {name: call for name, call in calls.items() if name in chosen}

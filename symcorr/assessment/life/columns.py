@@ -7,9 +7,8 @@ import pandas as pd
 
 from symcorr.assessment.life.growth import Growth
 from symcorr.corrosion.cues import mentions_thickness, thickness
-from symcorr.corrosion.names import words
+from symcorr.corrosion.names import name_words
 from symcorr.corrosion.quantities import QUANTITIES, Quantity
-from symcorr.corrosion.units import split_header
 from symcorr.errors import DataError
 from symcorr.models.model import Model
 from symcorr.table.columns import Column, describe
@@ -46,7 +45,7 @@ def must_remain(limit: Column, walls: list[str]) -> bool:
 
     One taken for the other turns a spent wall into a sound one, so a header must say which.
     """
-    said = words(split_header(limit.name)[0])
+    said = name_words(limit.name)
     if limit.holds("remaining_thickness"):
         raise DataError(
             f"{limit.name!r} is what is left of the wall, not a limit on the damage. Give the "
@@ -70,9 +69,11 @@ def must_remain(limit: Column, walls: list[str]) -> bool:
 def require_ages_in_service(growth: Growth, columns: dict[str, Column]) -> None:
     """Refuse ages that are too short for the years of installation, as a coupon's exposure is."""
     ages = columns.get(growth.time.name) if growth.time else None
-    for year in columns.values() if ages else ():
+    if ages is None:
+        return
+    for year in columns.values():
         installed = year.holds("calendar_year") and _INSTALLED.search(year.name)
-        if ages and installed and ages.high / growth.year < max(1, year.high - year.low - 1):
+        if installed and ages.high / growth.year < max(1, year.high - year.low - 1):
             raise DataError(
                 f"{ages.name!r} is too short to be the age of assets whose {year.name!r} is as "
                 f"early as {year.low:g}. Give one row an asset with its age, and name that column "

@@ -174,7 +174,7 @@ def time_column(model: Model, columns: dict[str, Column], name: str | None) -> C
     if name is not None:
         if ages:
             raise DataError(f"The model's age is {ages[0].name!r}, not {name!r}. Leave time= out.")
-        return _not_a_year(columns.get(name, Column(name)))
+        return _not_a_year(columns[name])
     ages = ages or [column for column in columns.values() if column.holds("exposure_time")]
     if len(ages) > 1:
         names = listing(repr(column.name) for column in ages)

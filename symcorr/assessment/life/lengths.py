@@ -6,7 +6,7 @@ import pandas as pd
 from symcorr.assessment.life.growth import Growth
 from symcorr.corrosion.quantities import QUANTITIES
 from symcorr.corrosion.units import conversion, split_header
-from symcorr.errors import DataError, listing, unknown
+from symcorr.errors import DataError, listing
 from symcorr.table.columns import Column
 from symcorr.table.frames import require_numbers
 
@@ -17,8 +17,6 @@ def walls_in(columns: dict[str, Column], wall: str | None) -> list[str]:
     """The column of wall thicknesses that the user named, or else those that are recognised."""
     if wall is None:
         return [name for name, column in columns.items() if column.holds("wall_thickness")]
-    if wall not in columns:
-        raise unknown("column", wall, list(columns))
     return [wall]
 
 

@@ -9,7 +9,7 @@ from symcorr.assessment.life.columns import OF_A_LIMIT
 from symcorr.assessment.life.growth import Growth
 from symcorr.assessment.life.lengths import converts, in_damage_unit, only_wall
 from symcorr.corrosion.cues import may_be_reading
-from symcorr.corrosion.names import is_derived, words
+from symcorr.corrosion.names import is_derived, name_words, words
 from symcorr.corrosion.units import conversion, split_header
 from symcorr.errors import DataError, listing
 from symcorr.table.columns import Column, conform
@@ -133,10 +133,9 @@ def _is_other_damage(growth: Growth, column: Column) -> bool:
         return False
     if column.quantity and not column.holds("required_thickness"):
         return column.holds(*_MEASURES_OF_DAMAGE)
-    reading = column.unit in _SMALL_LENGTHS and may_be_reading(words(split_header(name)[0]))
-    if names_survey(name):
-        return True
-    return reading or "depth" in said or words(split_header(name)[0]) in _OF_AN_ANOMALY
+    bare = name_words(name)
+    reading = column.unit in _SMALL_LENGTHS and may_be_reading(bare)
+    return reading or names_survey(name) or "depth" in said or bare in _OF_AN_ANOMALY
 
 
 def _is_depth_of_site(said: set[str]) -> bool:

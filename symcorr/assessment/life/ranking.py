@@ -19,7 +19,7 @@ from symcorr.files import PathLike
 from symcorr.models.model import Model
 from symcorr.table.columns import Column, find_header
 from symcorr.table.dates import with_exposure_time
-from symcorr.table.frames import FILE_ROW, JOINT, as_labels
+from symcorr.table.frames import FILE_ROW, as_labels, joined_labels
 from symcorr.table.labels import names_label, names_site
 from symcorr.table.origin import notes_of
 from symcorr.table.reading import as_frame
@@ -82,7 +82,7 @@ def remaining_life(
     if not isinstance(model, Model):
         raise DataError(f"Give a fitted model, not {type(model).__name__}. See symcorr.load.")
     table, read = _table_of_assets(data)
-    time, wall = (name and find_header(name, list(table)) for name in (time, wall))
+    time, wall = (None if n is None else find_header(n, list(table)) for n in (time, wall))
     if isinstance(limit, str) and limit[:1].isalpha():
         limit = find_header(limit, list(table))
     columns = columns_of_assets(table, model, time, wall)
@@ -170,7 +170,7 @@ def _labels(table: pd.DataFrame, columns: dict[str, Column], model: Model) -> li
     labels = max(named, key=pd.Series.nunique)
     wholes = [each for each in named if each is not labels and names_site(each.name)]
     if wholes and not labels.is_unique:
-        labels = wholes[0].str.cat([each.to_numpy() for each in (*wholes[1:], labels)], sep=JOINT)
+        labels = joined_labels(*wholes, labels)
     return [
         f"{label} ({place})" if shared else label
         for label, place, shared in zip(labels, places, labels.duplicated(keep=False), strict=True)

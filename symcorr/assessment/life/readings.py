@@ -47,7 +47,7 @@ def latest_readings(
         return Latest(np.ones(len(table), dtype=bool), np.zeros(len(table)), [])
     others = [name for name in columns if name not in (*found.values, growth.time.name)]
     sites = [name for name in others if names_site(name)]
-    labels = sites + [name for name in others if _tells_points_apart(columns[name], table[name])]
+    labels = [n for n in others if n in sites or _tells_points_apart(columns[n], table[n])]
     age = as_numbers(table[growth.time.name]).to_numpy() / growth.year
     readings = _with_parts(_readings(table, age, found), table[labels])
 

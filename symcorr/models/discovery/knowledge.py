@@ -67,10 +67,10 @@ class Wishes:
         )
 
     def rules(self, inputs: Mapping[str, Column], target: Column) -> Physics:
-        """These wishes, with what corrosion science adds for columns like these."""
+        """These wishes, once `over` the inputs, with what corrosion science adds for them."""
         self._check(inputs)
         numeric = {name: column for name, column in inputs.items() if not column.levels}
-        given = {header_text(name): ends for name, ends in (self.domain or {}).items()}
+        given = self.domain or {}
         domain = {name: self._range(column, given.get(name)) for name, column in numeric.items()}
         # No formula can depend on a column that has one value, as one may in a fold.
         varied = [name for name in inputs if len(set(domain.get(name, inputs[name].levels))) > 1]

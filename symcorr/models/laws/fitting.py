@@ -18,6 +18,7 @@ from symcorr.models.laws.statement import Request, Statement
 from symcorr.models.options import Data, Options
 from symcorr.table.columns import Column, describe, find_header
 from symcorr.table.frames import JOINT, as_labels, header_text, with_joined_labels
+from symcorr.table.labels import names_part
 from symcorr.table.problem import Problem, understand, with_implied_columns
 from symcorr.table.reading import as_frame
 from symcorr.table.roles import find_target
@@ -92,7 +93,7 @@ def fit_law(
 
 def _in_full(by: str, data: pd.DataFrame | Problem, target: str | None, options: Options) -> str:
     """Points that are numbered afresh on each line are grouped by line and number together."""
-    if isinstance(data, Problem) or options.descriptors or by not in data:
+    if isinstance(data, Problem) or options.descriptors or by not in data or not names_part(by):
         return by
     table, _ = with_implied_columns(data, target)
     return JOINT.join([*numbered_within(table, by), by])

@@ -65,13 +65,14 @@ def read_formula(
     found = _columns_for(columns_of(formula), inputs, chosen, declared)
     names = [symbol for symbol in columns_of(formula) if symbol not in found]
     unused = [column for column in inputs.values() if column not in found.values()]
-    _refuse_near_misses([name for name in names if name not in declared], unused, target)
+    undeclared = [name for name in names if name not in declared]
+    _refuse_near_misses(undeclared, unused, target)
     if not found:
         raise DataError(
             f"The formula names none of the columns {listing(map(repr, inputs), most=20)}. "
             f"Use their headers, or say which is which, as in columns={{'x0': ...}}."
         )
-    _refuse_unplaced([name for name in names if name not in declared], unused)
+    _refuse_unplaced(undeclared, unused)
     if not names:
         formula = _freed(formula, floats, {*inputs, target.name})
     return _over_columns(formula, found, table)

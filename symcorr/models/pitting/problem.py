@@ -46,7 +46,8 @@ def _unfit(
         results = (name for name in columns if name not in named and tells_of_pits(columns[name]))
         reasons = {name: f"{name!r}: would give {target!r} away" for name in results}
     if options.descriptors:
-        reasons |= {n: f"the table's own {n!r}, which lacks values" for n in broken_ratios(frame)}
+        broken = broken_ratios(frame, columns)
+        reasons |= {name: f"the table's own {name!r}, which lacks values" for name in broken}
     return reasons
 
 

@@ -139,12 +139,8 @@ class _Calculator:
         symbol = equation.short_names[equation.target]
         self._result("prediction", formula, value, [equation.target, symbol])
         if equation.has_intervals:
-            ends = zip(
-                ("lower", "upper"),
-                equation.margins(),
-                equation.shifted(value, equation.margins()),
-                strict=True,
-            )
+            margins = equation.margins()
+            ends = zip(("lower", "upper"), margins, equation.shifted(value, margins), strict=True)
             for side, margin, limit in ends:
                 label = f"{side.title()} limit, 90 % interval"
                 self._result(f"{side}_limit", self._limit(side, margin), limit, [label, ""])

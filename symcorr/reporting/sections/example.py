@@ -80,9 +80,8 @@ def _pieces(formula: Node) -> tuple[list[Node], str]:
     first, *others = factors(term)
     if others:
         return [-first if minus else first, *others], "product"
-    return [arg for arg in first.args if not isinstance(arg, Scalar)] if isinstance(
-        first, Call
-    ) else [], ""
+    arguments = first.args if isinstance(first, Call) else ()
+    return [arg for arg in arguments if not isinstance(arg, Scalar)], ""
 
 
 def _outcome(model: Model, value: float) -> str:

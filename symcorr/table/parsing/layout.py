@@ -36,7 +36,9 @@ def find_table(sheet: Sheet, area: str | None) -> Found | None:
         return None
     parts = np.split(used, np.flatnonzero(np.diff(used) > 1) + 1)
     joined, aside = _table_and_rest([Block(sheet, kind, columns) for columns in parts])
-    table = Block(sheet, kind, np.concatenate([block.columns for block in joined]))
+    table = joined[0]
+    if len(joined) > 1:
+        table = Block(sheet, kind, np.concatenate([block.columns for block in joined]))
     if not table.header:
         return None
     body, skipped = sift(table)
