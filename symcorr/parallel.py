@@ -92,9 +92,9 @@ class _Crew:
 
     def results(self, workers: int) -> Generator[Any, None, None]:
         """Each item's result in order. The workers that are busy when it is closed are ended."""
-        for _ in range(workers):
-            threading.Thread(target=self.feed, daemon=True).start()
         try:
+            for _ in range(workers):
+                threading.Thread(target=self.feed, daemon=True).start()
             yield self.task(self.items[0])
             yield from map(self.result, range(1, len(self.items)))
         finally:

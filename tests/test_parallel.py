@@ -90,6 +90,22 @@ def test_ctrl_c_does_not_disturb_the_very_first_worker_as_it_starts():
     assert (done.stdout, done.stderr) == ("alive\n", "")
 
 
+def test_ctrl_c_as_the_job_begins_leaves_no_item_running(monkeypatch, tmp_path):
+    started, start = [], threading.Thread.start
+
+    def interrupted(thread):
+        monkeypatch.undo()
+        start(thread)
+        started.append(thread)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(threading.Thread, "start", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        list(parallel_map(lambda name: (tmp_path / name).touch(), "abc", 2))
+    started[0].join()
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_a_worker_started_ahead_has_its_module_and_is_the_one_used(meeting):
     start_workers("colorsys", 2, 5)
     task = meeting(lambda: sys.modules["colorsys"])

@@ -1,4 +1,4 @@
-"""Putting Ctrl-C off until there is a result to give."""
+"""Putting Ctrl-C off until there is a result to give, or nothing is left half done."""
 
 import signal
 import threading
@@ -20,3 +20,11 @@ def despite_interrupt(work: Callable[[], Result]) -> tuple[Result, bool]:
     finally:
         pressed = signal.signal(signal.SIGINT, usual) is usual
     return result, pressed
+
+
+def before_interrupt(work: Callable[[], Result]) -> Result:
+    """The result of some short work. A Ctrl-C that came meanwhile is raised once it is done."""
+    result, pressed = despite_interrupt(work)
+    if pressed:
+        raise KeyboardInterrupt
+    return result

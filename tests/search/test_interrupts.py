@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from symcorr.search.interrupts import despite_interrupt
+from symcorr.search.interrupts import before_interrupt, despite_interrupt
 
 
 def pressing(times):
@@ -24,6 +24,14 @@ def test_one_ctrl_c_is_reported_with_the_result(times):
 def test_a_second_ctrl_c_is_raised():
     with pytest.raises(KeyboardInterrupt):
         despite_interrupt(pressing(2))
+
+
+def test_ctrl_c_is_raised_once_the_work_is_done():
+    done = []
+    assert before_interrupt(pressing(0)) == "done"
+    with pytest.raises(KeyboardInterrupt):
+        before_interrupt(lambda: done.append(pressing(1)()))
+    assert done == ["done"]
 
 
 def test_another_thread_just_does_the_work():

@@ -24,6 +24,7 @@ import numpy as np
 
 from symcorr.errors import DataError
 from symcorr.progress import Progress, progress_bar
+from symcorr.search.interrupts import before_interrupt
 
 _SCRIPT = str(Path(__file__).with_name("worker.py"))
 _IDLE_SECONDS = 900
@@ -53,7 +54,9 @@ def require_pysr() -> str:
     python = _interpreter()
     if not shutil.which(python):
         raise DataError(f"SYMCORR_PYSR_PYTHON is {python!r}, which is no program. Name a Python.")
-    asked = subprocess.run([python, _SCRIPT], stdin=subprocess.DEVNULL, capture_output=True)
+    asked = before_interrupt(
+        lambda: subprocess.run([python, _SCRIPT], stdin=subprocess.DEVNULL, capture_output=True)
+    )
     if asked.returncode:
         where = "" if python == sys.executable else f" in {python} (SYMCORR_PYSR_PYTHON)"
         raise DataError(
@@ -65,12 +68,10 @@ def require_pysr() -> str:
 def search(X: np.ndarray, y: np.ndarray, options: dict[str, Any], progress: Progress) -> Front:
     """Run ``PySRRegressor(**options).fit(X, y)``. Ctrl-C gives the front so far, if any."""
     with _turn:
-        worker = _workers.get(os.getpid())
-        if not (worker and worker.python == _interpreter() and worker.process.poll() is None):
-            stop_worker()
-            worker = _workers[os.getpid()] = _Worker(_interpreter())
         label = "Starting Julia, which can take minutes"
         try:
+            # Ctrl-C between the birth of a process and its record would leave it unknown to all.
+            worker = before_interrupt(_living_worker)
             with progress_bar(label, 1, False if worker.warm else progress):
                 return worker.search(X, y, options)
         except KeyboardInterrupt:
@@ -82,8 +83,12 @@ def search(X: np.ndarray, y: np.ndarray, options: dict[str, Any], progress: Prog
 @atexit.register
 def stop_worker() -> list[str]:
     """End the worker, if there is one, and give the front of the search that it was in."""
-    worker = _workers.pop(os.getpid(), None)
-    return worker.stop() if worker else []
+
+    def stop() -> list[str]:
+        worker = _workers.pop(os.getpid(), None)
+        return worker.stop() if worker else []
+
+    return before_interrupt(stop)
 
 
 class _Worker:
@@ -180,6 +185,15 @@ class _Worker:
             whole_lines = file.read_text(encoding="utf-8", errors="replace").split("\n")[:-1]
             fronts.append([row["Equation"] for row in csv.DictReader(whole_lines)])
         return max(fronts, key=len)
+
+
+def _living_worker() -> _Worker:
+    """The worker that waits, or else a new one."""
+    worker = _workers.get(os.getpid())
+    if not (worker and worker.python == _interpreter() and worker.process.poll() is None):
+        stop_worker()
+        worker = _workers[os.getpid()] = _Worker(_interpreter())
+    return worker
 
 
 def _interpreter() -> str:

@@ -2,6 +2,7 @@
 
 import _thread
 import signal
+import subprocess
 import sys
 import tempfile
 import time
@@ -15,6 +16,7 @@ import pytest
 
 import symcorr
 from symcorr.expression.tree import Lookup, walk
+from symcorr.search.pysr import process
 from symcorr.search.pysr.process import require_pysr, stop_worker
 
 pytestmark = pytest.mark.xdist_group("pysr")
@@ -148,9 +150,48 @@ def test_ctrl_c_keeps_the_front_so_far_and_leaves_nothing(fit, coupons, scratch)
 
 
 def test_ctrl_c_while_julia_starts_leaves_nothing(fit, coupons, scratch):
+    def starting():
+        return any(scratch.rglob("run"))
+
     stop_worker()
-    with once(workers, _thread.interrupt_main), pytest.raises(KeyboardInterrupt):
+    with once(starting, _thread.interrupt_main), pytest.raises(KeyboardInterrupt):
         fit(coupons)
+    assert (workers(), list(scratch.iterdir())) == ([], [])
+
+
+@pytest.mark.parametrize("arguments", [[], ["folder"]], ids=["asking the version", "the worker"])
+def test_ctrl_c_just_as_a_process_is_born_leaves_nothing(
+    fit, coupons, scratch, monkeypatch, arguments
+):
+    born = []
+
+    class Interrupted(subprocess.Popen):
+        def __init__(self, command, **keywords):
+            super().__init__(command, **keywords)
+            if len(command[2:]) == len(arguments):
+                born.append(self)
+                signal.raise_signal(signal.SIGINT)
+
+    stop_worker()
+    monkeypatch.setattr(subprocess, "Popen", Interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        fit(coupons)
+    assert [each.returncode is not None for each in born] == [True]
+    assert (workers(), list(scratch.iterdir())) == ([], [])
+
+
+def test_ctrl_c_while_the_worker_is_ended_leaves_nothing(pysr, scratch, monkeypatch):
+    kill = process._Worker._kill
+
+    def interrupted(worker):
+        signal.raise_signal(signal.SIGINT)
+        kill(worker)
+
+    stop_worker()
+    process._living_worker()
+    monkeypatch.setattr(process._Worker, "_kill", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        stop_worker()
     assert (workers(), list(scratch.iterdir())) == ([], [])
 
 
