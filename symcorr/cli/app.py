@@ -5,12 +5,13 @@ import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from symcorr import __version__
 from symcorr.cli.groups import with_groups
+from symcorr.cli.keywords import in_options
 from symcorr.cli.output import prepare_streams, tell
 from symcorr.errors import DataError
 
@@ -24,7 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {message}")
+            warnings.showwarning = lambda message, *_, **__: tell(f"Warning: {_reworded(message)}")
             return _application()(arguments, prog_name="symcorr", standalone_mode=False) or 0
     except KeyboardInterrupt:
         return 130
@@ -43,12 +44,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _explained(error: Exception) -> str:
     if isinstance(error, DataError | ImportError):
-        return str(error)
+        return _reworded(error)
     if isinstance(error, OSError):
         return f"{error.strerror}: {error.filename}." if error.filename else str(error)
     if isinstance(error, MemoryError):
         return "Out of memory. Try fewer rows, or --jobs 1."
     return f"{type(error).__name__}: {error} (SYMCORR_DEBUG=1 shows where it came from.)"
+
+
+def _reworded(message: object) -> str:
+    group: Any = typer.main.get_command(_application())
+    options = {name for each in group.commands.values() for p in each.params for name in p.opts}
+    return in_options(str(message), options)
 
 
 def _application() -> typer.Typer:
