@@ -9,12 +9,14 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from symcorr.expression.kernel.tape import Tapes, flatten
 from symcorr.expression.tree import Node, evaluate
 
 #: Huber's threshold in standard deviations: 95 % efficient on normal errors.
 HUBER_TUNING = 1.345
+_FEW = 10
 
 
 def kernel() -> ModuleType:
@@ -107,6 +109,21 @@ class Sample(Points):
         columns = {name: column[rows] for name, column in self.columns.items()}
         sites = np.unique_inverse(self.sites[rows])[1]
         return replace(self, columns=columns, target=self.target[rows], sites=sites)
+
+    def thinned(self, most: int, seed: int | np.random.Generator) -> Sample:
+        """At most this many rows at random, and a few of each kind that could decide a formula.
+
+        Those are the rows of each level of a category, those where an input is zero, at which a
+        power of it would vanish, and the extremes, where a formula is likeliest to be undefined.
+        """
+        if len(self) <= most:
+            return self
+        order = np.random.default_rng(seed).permutation(len(self))
+        chosen = [order[:most], self.data.argmin(axis=1), self.data.argmax(axis=1)]
+        for name, column in self.columns.items():
+            kinds = column[order] if name in self.levels else column[order] == 0
+            chosen.append(pd.Series(order).groupby(kinds).head(_FEW).to_numpy())
+        return self.subset(np.unique(np.concatenate(chosen)))
 
     def rescaled(self, residuals: np.ndarray) -> Sample:
         """The sample with Huber's threshold set from the robust spread of these residuals."""

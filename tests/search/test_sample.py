@@ -51,3 +51,11 @@ def test_rows_are_gathered_by_site_and_a_subset_numbers_its_sites_afresh():
     sample = Sample.of({"x": [1, 2, 3, 4]}, [10, 20, 30, 40], ["c", "a", "c", "b"])
     assert sample.columns["x"].tolist() == [2, 4, 1, 3] == (sample.target / 10).tolist()
     assert sample.subset(sample.target != 40).counts.tolist() == [1, 2]
+
+
+def test_thinning_keeps_the_extremes_rare_levels_and_rare_zeros():
+    x = np.random.default_rng(0).permutation(100_000) - 500
+    alloy = np.select([x == 777, x == 888], ["rare", "scarce"], "common")
+    kept = Sample.of({"x": x, "alloy": alloy}, x).thinned(1000, 0)
+    assert {-500, 99_499, 0, 777, 888} <= set(kept.target)
+    assert 1000 <= len(kept) <= 1006

@@ -13,7 +13,7 @@ from symcorr.errors import DataError, unknown
 from symcorr.expression.tree import Node, columns_of, evaluate
 from symcorr.models.discovery.guesses import over_columns, read_guesses, with_levels
 from symcorr.models.discovery.knowledge import Names, Wishes, proved
-from symcorr.models.discovery.sampling import after_start, thinned
+from symcorr.models.discovery.sampling import SEARCH_ROWS, after_start
 from symcorr.models.estimator import TableEstimator
 from symcorr.models.laws.matching import matching_laws
 from symcorr.models.loss import may_log, usable
@@ -159,7 +159,8 @@ class SymbolicRegressor(RegressorMixin, TableEstimator):
         """All that was tried, and whether Ctrl-C cut that short."""
         rng = np.random.default_rng(self.random_state)
         seeding = stages.likelier_pool if either_loss else stages.seeded_pool
-        pool, interrupted = despite_interrupt(lambda: seeding(thinned(sample, rng), rules, given))
+        few = sample.thinned(SEARCH_ROWS, rng)
+        pool, interrupted = despite_interrupt(lambda: seeding(few, rules, given))
         if self.engine == "pysr":
             # The seeds have settled the loss. The formulas are to be PySR's.
             pool = Pool(pool.sample, pool.physics, given)

@@ -15,7 +15,7 @@ from symcorr.expression.tree import Constant, Lookup, Node, Variable, map_leaves
 from symcorr.parallel import parallel_map
 from symcorr.search.calibration.form import Form
 from symcorr.search.calibration.genetic import Breeder
-from symcorr.search.calibration.single import calibrate, redundant, thinned
+from symcorr.search.calibration.single import SEARCH_ROWS, calibrate, redundant
 from symcorr.search.sample import Sample
 from symcorr.search.uncertainty import (
     Uncertainty,
@@ -139,7 +139,7 @@ def calibrate_groups(
 
     The ``conventional`` ones are held at their starting values if more groups can then be fitted.
     """
-    pooled = calibrate(form, thinned(sample, seed), seed, conventional)
+    pooled = calibrate(form, sample.thinned(SEARCH_ROWS, seed), seed, conventional)
     if pooled.interrupted:
         raise KeyboardInterrupt
     fits = _fit_groups(pooled.form, sample, seed, n_jobs)
@@ -196,7 +196,7 @@ def _fit_chunk(form: Form, seed: int, chunk: Sample) -> tuple[np.ndarray, np.nda
     """Groups are islands: each tries its neighbours' solutions and random ones, while any gains."""
     parts = _parts(chunk)
     values, costs = form.descend(chunk, np.tile(form.values, (len(parts), 1)), _STEPS, parts)
-    breeder, fruitless = Breeder(form, thinned(chunk, seed), seed), 0
+    breeder, fruitless = Breeder(form, chunk.thinned(SEARCH_ROWS, seed), seed), 0
     negligible = 1e-16 * np.add.reduceat(chunk.response**2, chunk.starts)
     for _ in range(_MAX_ROUNDS):
         migrate = breeder.rng.random((len(parts), 1)) < 0.5

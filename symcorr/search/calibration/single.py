@@ -88,16 +88,6 @@ def _idle(form: Form, sample: Sample, conventional: Sequence[str]) -> np.ndarray
     return idle
 
 
-def thinned(sample: Sample, seed: int) -> Sample:
-    """A random `SEARCH_ROWS` of the rows, or all of them."""
-    if len(sample) <= SEARCH_ROWS:
-        return sample
-    rows = np.random.default_rng(seed).choice(len(sample), SEARCH_ROWS, replace=False)
-    # The extremes are where a formula is likeliest to be undefined.
-    ends = [pick(sample.data, axis=1) for pick in (np.argmin, np.argmax)]
-    return sample.subset(np.unique(np.concatenate([rows, *ends])))
-
-
 def _holding(best: Calibration, which: np.ndarray, values: np.ndarray, seed: int) -> Calibration:
     """The fit with some constants held at these values if it is as good, or else as they are."""
     trial = descended(best.form.holding(which, values), best.sample)
@@ -112,7 +102,7 @@ def _search(start: Calibration, seed: int) -> Iterator[Calibration]:
     """The best of each generation, and last of all its descent on every row."""
     form = best = start.form
     if not form.held.all():
-        for values, cost in evolve(form.free(), thinned(start.sample, seed), seed):
+        for values, cost in evolve(form.free(), start.sample.thinned(SEARCH_ROWS, seed), seed):
             yield Calibration(best := form.at(values), start.sample, cost)
     yield descended(best, start.sample)
 

@@ -16,7 +16,7 @@ from scipy.optimize import least_squares
 import symcorr
 from symcorr import DataError
 from symcorr.expression.tree import evaluate, values_of, with_values
-from symcorr.models.discovery import findings, sampling
+from symcorr.models.discovery import findings
 from symcorr.search.symbolic import evolution, selection, stages
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -255,7 +255,7 @@ def test_a_guess_brings_in_a_form_that_the_search_lacks():
 
 
 def test_a_long_table_is_searched_in_part_and_fitted_whole(monkeypatch):
-    monkeypatch.setattr(sampling, "SEARCH_ROWS", 100)
+    monkeypatch.setattr("symcorr.models.discovery.estimator.SEARCH_ROWS", 100)
     table = simulated(lambda d: 3 * d.a**0.7, AB, rows=3000)
     slope, intercept = np.polyfit(np.log(table.a), np.log(table.y), 1)
     values = fit(table, loss="log").constants["value"]

@@ -1,9 +1,8 @@
-import numpy as np
 import pandas as pd
 import pytest
 
 from symcorr import DataError
-from symcorr.models.discovery.sampling import SEARCH_ROWS, after_start, thinned
+from symcorr.models.discovery.sampling import after_start
 from symcorr.search.sample import Sample
 
 
@@ -12,10 +11,3 @@ def test_time_zero_is_left_out_and_a_negative_time_is_not_taken_for_it():
     assert after_start(Sample.of(table, [3, 0, 6]), table["years"]).target.tolist() == [3, 6]
     with pytest.raises(DataError, match="'years' is an elapsed time, but is negative in row 1"):
         after_start(Sample.of(table - 1, [3, 0, 6]), table["years"] - 1)
-
-
-def test_thinning_keeps_rare_levels_and_rare_zeros():
-    table = pd.DataFrame({"Cl": np.arange(100_000.0), "alloy": "common"})
-    table.loc[777, "alloy"] = "rare"
-    kept = thinned(Sample.of(table, table["Cl"]), np.random.default_rng(0))
-    assert len(kept) == SEARCH_ROWS + 2 and {0, 777} <= set(kept.target)

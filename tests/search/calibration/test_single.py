@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from symcorr.search.calibration.single import SEARCH_ROWS, calibrate, thinned
-from symcorr.search.sample import Sample
+from symcorr.search.calibration.single import calibrate
 
 
 @pytest.mark.parametrize(("conventional", "values"), [((), [6, 1, 2]), (("a",), [1, 6, 2])])
@@ -13,10 +12,3 @@ def test_of_two_inseparable_constants_the_conventional_or_else_the_later_is_held
     found = calibrate(form, sample_of(form, [2, 3, 2], np.arange(1.0, 9)), 0, conventional).form
     assert found.values == pytest.approx(values)
     assert found.held.tolist() == [value == 1 for value in values]
-
-
-def test_thinning_keeps_the_extremes_where_a_formula_may_be_undefined():
-    x = np.random.default_rng(0).permutation(100_000)
-    few = thinned(Sample.of({"x": x}, x), seed=0)
-    assert SEARCH_ROWS <= len(few) <= SEARCH_ROWS + 2
-    assert (few.columns["x"].min(), few.columns["x"].max()) == (0, 99_999)
