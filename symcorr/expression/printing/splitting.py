@@ -87,6 +87,7 @@ def _narrowed(node: Node, most: float, named: Callable[[Node], Node]) -> Node:
         items = [-term if negative else term for negative, term in found]
         return _joined(items, partial(reduce, plus), most, named)
     negative, node = found[0]
+    most -= 2 * negative  # The sign is put back below.
     if len(items := factors(node)) > 1:
         node = _joined(items, partial(chained, "mul"), most, named)
     elif isinstance(node := items[0], Call):

@@ -25,6 +25,11 @@ def test_the_parts_fit_and_make_the_whole(data, formulas, points):
     np.testing.assert_allclose(whole, evaluate(formula, points), 1e-6, 1e-6)
 
 
+def test_a_leading_minus_counts_in_the_width():
+    main, parts = split(parse("-max(sqrt(sin(0.37)), sin(-1))"), 30, "")
+    assert max(map(width, [main, *parts.values()])) <= 30
+
+
 def test_the_widest_factor_goes_first_under_a_free_name():
     main, parts = split(parse("2*u1^0.5*exp(0.1234*a - 0.5678*b + 0.9*c)"), 40, ["u1"])
     assert to_text(main) == "2 · u1^0.5 · u2"
