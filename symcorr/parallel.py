@@ -65,9 +65,9 @@ def start_workers(module: str, n_jobs: int | None, most: int) -> None:
 
 def stop_workers() -> None:
     """End the local workers, which otherwise wait five minutes for more to do."""
-    _idle.clear()
     for worker in list(_started):
         _stop(worker)
+    _idle.clear()
 
 
 def _on_one_thread(function: Callable[[Item], Result], item: Item) -> Result:
@@ -126,7 +126,8 @@ class _Crew:
                 result = worker.submit(self.task, self.items[index]).result()
                 self.busy.discard(worker)
                 self.outcomes[index].set_result(result)
-            _idle.append(worker)
+            if worker in _started:  # It may have been stopped while it was importing.
+                _idle.append(worker)
         except BaseException:  # Even a task's SystemExit must not leave the caller waiting.
             _stop(worker)
             if index:

@@ -52,6 +52,7 @@ def test_a_worker_killed_midway_changes_nothing(client, tmp_path):
         results = list(parallel_map(error_with, range(6), -1))
     assert (tmp_path / "killed").exists()
     assert results == [error_with(seed) for seed in range(6)]
+    client.wait_for_workers(2, timeout=120)
 
 
 def test_a_scheduler_that_does_not_answer_is_one_line(capsys):

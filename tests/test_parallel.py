@@ -13,6 +13,7 @@ from joblib import parallel_config
 from joblib.externals.loky import process_executor
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from symcorr import parallel
 from symcorr.parallel import parallel_map, start_workers, stop_workers
 from symcorr.progress import progress_bar
 
@@ -76,25 +77,25 @@ def test_ctrl_c_does_not_disturb_a_worker(meeting, capfd):
 def test_ctrl_c_does_not_disturb_the_very_first_worker_as_it_starts():
     script = """if True:
         import signal, psutil
-        from symcorr.parallel import start_workers
+        from symcorr.parallel import _idle, start_workers
         start_workers("json", 2, 1)
-        for child in psutil.Process().children():
-            if "popen_loky" in " ".join(child.cmdline()):
-                child.send_signal(signal.SIGINT)
-                try:
-                    child.wait(1)
-                except psutil.TimeoutExpired:
-                    print("alive")
+        (child,) = map(psutil.Process, _idle[0]._processes)
+        child.send_signal(signal.SIGINT)
+        try:
+            child.wait(1)
+        except psutil.TimeoutExpired:
+            print("alive")
     """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("alive\n", "")
 
 
 def test_ctrl_c_as_the_job_begins_leaves_no_item_running(monkeypatch, tmp_path):
+    monkeypatch.setattr(parallel, "_HEAD_START_SECONDS", 5)
     started, start = [], threading.Thread.start
 
     def interrupted(thread):
-        monkeypatch.undo()
+        monkeypatch.setattr(threading.Thread, "start", start)
         start(thread)
         started.append(thread)
         raise KeyboardInterrupt
@@ -110,6 +111,25 @@ def test_a_worker_started_ahead_has_its_module_and_is_the_one_used(meeting):
     start_workers("colorsys", 2, 5)
     task = meeting(lambda: sys.modules["colorsys"])
     assert len({process for _, process in parallel_map(task, range(4), 2)}) == 2
+
+
+def test_a_worker_stopped_while_it_imports_is_not_used_again(monkeypatch):
+    importing, stopped, feeders = threading.Event(), threading.Event(), []
+
+    def wait_for(crew, future):
+        feeders.append(threading.current_thread())
+        importing.set()
+        stopped.wait(120)
+
+    monkeypatch.setattr(parallel._Crew, "wait_for", wait_for)
+    results = parallel_map(abs, [-1, -2], 2)
+    next(results)
+    assert importing.wait(120)
+    results.close()
+    stop_workers()
+    stopped.set()
+    feeders[0].join()
+    assert not parallel._idle
 
 
 def test_a_worker_shows_no_progress_bar(meeting, capfd):
@@ -133,7 +153,7 @@ def test_a_quick_job_starts_no_process(monkeypatch):
     assert list(parallel_map(abs, [-1, -2, -3], 2)) == [1, 2, 3]
     for thread in set(threading.enumerate()) - threads:
         thread.join(10)
-    assert psutil.Process().children() == processes
+    assert set(psutil.Process().children()) <= set(processes)
 
 
 def test_loky_still_reads_the_private_limit_that_workers_lift():

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 import pandas as pd
@@ -61,8 +61,17 @@ def truth(table):
 
 
 def workers():
-    children = (child for child in psutil.Process().children() if child.status() != "zombie")
-    return [child for child in children if any(w.endswith("worker.py") for w in child.cmdline())]
+    found = []
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):  # It may have ended, or end as we look.
+            if any(word.endswith("worker.py") for word in child.cmdline()):
+                found.append(child)
+    return found
+
+
+def has_request(scratch):
+    """Whether the worker has its search. Before that, a child may just be asked for its version."""
+    return any(scratch.glob("*/run"))
 
 
 @contextmanager
@@ -80,12 +89,13 @@ def once(condition, action):
     # A shell's background job starts with Ctrl-C ignored.
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     with ThreadPoolExecutor(1) as thread:
-        thread.submit(watch)
+        watching = thread.submit(watch)
         try:
             yield
         finally:
             over.append(True)
             signal.signal(signal.SIGINT, before)
+            watching.result()
 
 
 def test_a_law_is_recovered_and_the_same_seed_finds_it_again(fit, coupons, capsys, tmp_path):
@@ -139,7 +149,8 @@ def test_pysrs_and_julias_objections_are_passed_on_and_julia_lives(fit, coupons)
 
 def test_ctrl_c_keeps_the_front_so_far_and_leaves_nothing(fit, coupons, scratch):
     def under_way():
-        return any(file.read_bytes().count(b"\n") > 3 for file in scratch.rglob("*.csv.b*"))
+        files = scratch.glob("*/run/**/*.csv.b*")
+        return any(file.read_bytes().count(b"\n") > 3 for file in files)
 
     with once(under_way, _thread.interrupt_main):
         equation = fit(coupons, effort="thorough", cv=5)
@@ -150,11 +161,11 @@ def test_ctrl_c_keeps_the_front_so_far_and_leaves_nothing(fit, coupons, scratch)
 
 
 def test_ctrl_c_while_julia_starts_leaves_nothing(fit, coupons, scratch):
-    def starting():
-        return any(scratch.rglob("run"))
-
     stop_worker()
-    with once(starting, _thread.interrupt_main), pytest.raises(KeyboardInterrupt):
+    with (
+        pytest.raises(KeyboardInterrupt),
+        once(lambda: has_request(scratch), _thread.interrupt_main),
+    ):
         fit(coupons)
     assert (workers(), list(scratch.iterdir())) == ([], [])
 
@@ -198,7 +209,8 @@ def test_ctrl_c_while_the_worker_is_ended_leaves_nothing(pysr, scratch, monkeypa
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux to see that Julia has loaded")
 def test_a_crash_carries_julias_last_lines(fit, coupons, scratch):
     def julia_is_up():
-        return any("sys.so" in part.path for w in workers() for part in w.memory_maps())
+        running = workers() if has_request(scratch) else []
+        return any("sys.so" in part.path for w in running for part in w.memory_maps())
 
     def crash():
         (worker,) = workers()
