@@ -11,14 +11,16 @@ from symcorr.corrosion.names import name_words
 from symcorr.corrosion.quantities import QUANTITIES
 from symcorr.corrosion.units import split_header, units_of
 from symcorr.errors import DataError, listing
-from symcorr.table.dates import is_date
-from symcorr.table.frames import as_numbers, require_distinct, require_measurements
+from symcorr.table.dates import is_date, source_of_time, with_exposure_time
+from symcorr.table.frames import as_numbers, require_distinct, require_numbers, rows
 from symcorr.table.recognition import recognise
 
 _WALL, _READING = QUANTITIES["wall_thickness"], QUANTITIES["remaining_thickness"]
 _AGE = QUANTITIES["exposure_time"]
 # Most readings of the first survey lie between these shares of its nominal thickness.
 _THINNEST, _THICKEST = 0.6, 1.2
+# A forged fitting may be twice as thick as its pipe, but no wall is this many times its nominal.
+_IMPOSSIBLE = 5
 
 
 def names_survey(header: str) -> bool:
@@ -46,7 +48,8 @@ def by_reading(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     thickest = frame[surveys].apply(as_numbers).median().max()
     if not _THINNEST < thickest / as_numbers(frame[wall]).median() < _THICKEST:
         return frame, []
-    for name in (name for name, (quantity, _) in found.items() if quantity in (_READING, _AGE)):
+    ended = source_of_time(with_exposure_time(frame)[0])[1:]
+    for name in (*ended, *(n for n, (each, _) in found.items() if each in (_READING, _AGE))):
         raise DataError(
             f"{name!r} has one value for all the surveys {listing(surveys)}. Remove it, and give "
             "each point's date of service."
@@ -91,8 +94,22 @@ def with_wall_loss(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     scale = 1.0 if not wall_unit + unit else sizes.get(wall_unit, nan) / sizes.get(unit, nan)
     if (scale * as_numbers(frame[wall]) - as_numbers(frame[reading])).isna().all():
         return frame, []
-    whole, left = (require_measurements(frame[name], *found[name]) for name in (wall, reading))
-    loss = scale * whole - left
+    loss = wall_loss(frame[wall], frame[reading], scale)
     name = f"wall loss ({unit})" if unit else "wall loss"
     note = f"{name!r} is {wall!r} less {reading!r}."
-    return frame.assign(**{name: loss.round(12).to_numpy()}), [note]
+    return frame.assign(**{name: loss.to_numpy()}), [note]
+
+
+def wall_loss(wall: pd.Series, reading: pd.Series, scale: float) -> pd.Series:
+    """A wall less what remains of it, in the reading's unit. ``scale`` takes the wall to that.
+
+    A code for no value, or a slip of the unit or the decimal point, would pass for a sound wall.
+    """
+    whole, left = scale * require_numbers(wall), require_numbers(reading)
+    if (wrong := ((left < 0) | (left > _IMPOSSIBLE * whole)).to_numpy()).any():
+        raise DataError(
+            f"Column {reading.name!r} is {left[wrong].iloc[0]:g} in {rows(left.index[wrong])}, "
+            f"which cannot be what remains of {wall.name!r}. Correct those cells, or leave them "
+            "empty."
+        )
+    return (whole - left).round(12)

@@ -33,7 +33,9 @@ def test_no_loss_is_guessed_or_added_beside_an_outcome(table):
     assert (list(frame), notes) == (list(table), [])
 
 
-@pytest.mark.parametrize(("reading", "message"), [(-999, "is -999"), ("holed", "has 'holed'")])
+@pytest.mark.parametrize(
+    ("reading", "message"), [(-999, "is -999"), (95, "is 95"), ("holed", "has 'holed'")]
+)
 def test_a_reading_that_is_no_thickness_is_refused(reading, message):
     table = pd.DataFrame({"Nominal thk (mm)": 10, "Measured thk (mm)": [9, 8, reading]})
     with pytest.raises(DataError, match=message):
@@ -77,3 +79,9 @@ def test_surveys_may_come_newest_first_under_any_wall(save, header):
     text = f"CML,YEAR LAID,{header}\nA,2000,8,8.5,9,10\nB,2000,6,7,8,10\n"
     problem = understand(save(text))
     assert (problem.y / problem.X["exposure_time (y)"]).round(2).tolist() == [0.1] * 3 + [0.2] * 3
+
+
+def test_the_date_of_the_last_survey_does_not_date_them_all():
+    dates = {"Install date": "2000-01-01", "Last inspection": "2020-06-01"}
+    with pytest.raises(DataError, match="'Last inspection' has one value for all the surveys"):
+        by_reading(pd.DataFrame({"Wall (mm)": [10], "2016": 9.5, "2020": 9.3} | dates))

@@ -32,14 +32,19 @@ def only_wall(walls: list[str], needed_by: str) -> str:
 
 
 def in_damage_unit(growth: Growth, values: pd.Series) -> np.ndarray:
-    """A column of depths or thicknesses. Without a unit it is taken for mm, if the damage is."""
-    unit = split_header(values.name)[1]
+    """A column of depths or thicknesses."""
+    return factor_of(growth, values.name) * require_numbers(values).to_numpy()
+
+
+def factor_of(growth: Growth, header: str) -> float:
+    """From a column's unit to that of the damage. No unit is taken for mm, if the damage is."""
+    unit = split_header(header)[1]
     if unit is None and _damage_unit(growth, "mm") != "mm":
         raise DataError(
-            f"Damage is in {growth.unit}, and {values.name!r} has no unit. Put its unit in the "
-            f"header, as in '{values.name} (mm)'."
+            f"Damage is in {growth.unit}, and {header!r} has no unit. Put its unit in the "
+            f"header, as in '{header} (mm)'."
         )
-    return require_numbers(values).to_numpy() * to_damage(growth, unit or "mm")
+    return to_damage(growth, unit or "mm")
 
 
 def to_damage(growth: Growth, unit: str) -> float:

@@ -7,14 +7,14 @@ import pandas as pd
 
 from symcorr.assessment.life.columns import OF_A_LIMIT
 from symcorr.assessment.life.growth import Growth
-from symcorr.assessment.life.lengths import converts, in_damage_unit, only_wall
-from symcorr.corrosion.cues import may_be_reading
+from symcorr.assessment.life.lengths import converts, factor_of, in_damage_unit, only_wall
+from symcorr.corrosion.cues import may_be_reading, thickness
 from symcorr.corrosion.names import is_derived, name_words, words
 from symcorr.corrosion.units import conversion, split_header
 from symcorr.errors import DataError, listing
 from symcorr.table.columns import Column, conform
-from symcorr.table.frames import require_numbers, rows
-from symcorr.table.walls import names_survey
+from symcorr.table.frames import as_numbers, require_numbers, rows
+from symcorr.table.walls import names_survey, wall_loss
 
 _MEASURES_OF_DAMAGE = (
     "pit_depth",
@@ -27,6 +27,7 @@ _MEASURES_OF_DAMAGE = (
 # What in-line inspection listings call a depth, besides.
 _OF_AN_ANOMALY = (["peak"], ["d", "t"], ["d", "wt"], ["ml"])
 _SMALL_LENGTHS = ("mm", "µm", "mil", "in")
+_EARLIER = {"previous", "prev", "prior"}
 _OF_THE_SITE = {"m", "ft", "feet", "burial", "buried", "cover", "water", "soil", "trench", "well"}
 
 
@@ -58,7 +59,7 @@ def measurements(
 ) -> Measurements:
     """The target, and every depth, loss or remaining thickness among the columns."""
     target = growth.target.name
-    others = [column for column in columns if _is_other_damage(growth, column)]
+    others = [column for column in columns if _is_other_damage(growth, column, walls)]
     readable = [column for column in others if _is_readable(growth, column, walls)]
     found, unknown = {}, np.full(len(table), np.nan)
     if target in table:
@@ -70,8 +71,8 @@ def measurements(
         names = listing(repr(column.name) for column in others)
         raise DataError(
             f"The table has {names}, but not the model's {target!r}. Give the measurement as a "
-            f"column {target!r}, in that one's unit, or as 'remaining thickness (mm)'; or remove "
-            "it to use the law alone."
+            f"column {target!r}, in that one's unit, or as 'remaining thickness (mm)', with a "
+            "row for each date; or remove it to use the law alone."
         )
     changes = [unknown, *([] if growth.rate else found.values())]
     for column in readable:
@@ -100,18 +101,19 @@ def _is_share_of_wall(growth: Growth, column: Column) -> bool:
 
 
 def _lost(growth: Growth, remaining: pd.Series, wall: pd.Series) -> np.ndarray:
-    """The wall less what remains of it."""
+    """The loss of wall in the unit of damage. A gap would pass a reading over, so is refused."""
     if not split_header(remaining.name)[1]:
         raise DataError(
             f"{remaining.name!r} has no unit. Put it in the header, as in '{remaining.name} (mm)'."
         )
-    left, whole = in_damage_unit(growth, remaining), in_damage_unit(growth, wall)
-    if (lacking := np.isnan(whole) & ~np.isnan(left)).any():
+    factor = factor_of(growth, remaining.name)
+    lost = factor * wall_loss(wall, remaining, factor_of(growth, wall.name) / factor).to_numpy()
+    if (lacking := np.isnan(lost) & as_numbers(remaining).notna().to_numpy()).any():
         raise DataError(
             f"Column {wall.name!r} is empty in {rows(wall.index[lacking])}, so "
             f"{remaining.name!r} cannot say what was lost. Fill those cells."
         )
-    return whole - left
+    return lost
 
 
 def _to_rate(growth: Growth, column: Column) -> float | None:
@@ -122,7 +124,7 @@ def _to_rate(growth: Growth, column: Column) -> float | None:
     return None
 
 
-def _is_other_damage(growth: Growth, column: Column) -> bool:
+def _is_other_damage(growth: Growth, column: Column, walls: list[str]) -> bool:
     """Whether a column that is neither the target nor an input may be a measure of damage."""
     name, said = column.name, set(words(column.name))
     if name == growth.target.name or name in growth.model.inputs:
@@ -131,10 +133,13 @@ def _is_other_damage(growth: Growth, column: Column) -> bool:
         return True
     if column.levels or is_derived(name) or said & OF_A_LIMIT or _is_depth_of_site(said):
         return False
+    bare = name_words(name)
+    if column.holds("wall_thickness"):
+        # Beside the wall that the user named, a plain "Thickness" is likely to be what is left.
+        return name not in walls and not thickness(bare)
     if column.quantity and not column.holds("required_thickness"):
         return column.holds(*_MEASURES_OF_DAMAGE)
-    bare = name_words(name)
-    reading = column.unit in _SMALL_LENGTHS and may_be_reading(bare)
+    reading = column.unit in _SMALL_LENGTHS and (may_be_reading(bare) or bool(said & _EARLIER))
     return reading or names_survey(name) or "depth" in said or bare in _OF_AN_ANOMALY
 
 

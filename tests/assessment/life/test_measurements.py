@@ -72,6 +72,9 @@ def test_damage_that_cannot_count_is_named(law_of, assets):
         ({}, {"Dmax": 7.04}, 5, {}, "has 'Dmax', but not the model's 'dmax'"),
         ({}, {"dmax": 1, "wall": 6, "remaining thickness": 0.1}, 5, {}, "thickness' has no unit"),
         ({}, {"wall": np.nan, "remaining wall (mm)": 0.1}, 5, {}, "'wall' is empty in row 0"),
+        ({}, {"wall": 6, "remaining wall (mm)": 58}, 5, {}, "cannot be what remains of 'wall'"),
+        ({}, {"Nominal (mm)": 6, "Thickness (mm)": 2}, 0.8, {"wall": "Nominal"}, "has 'Thickness"),
+        ({}, {"wall": 6, "remaining wall (mm)": 3, "t prev (mm)": 5}, 5, {}, "a row for each date"),
     ],
 )
 def test_an_unreadable_measurement_is_refused(
