@@ -11,7 +11,6 @@ from symcorr.assessment.life.crossing import time_to_reach
 from symcorr.assessment.life.growth import Growth
 from symcorr.assessment.life.measurements import Measurements
 from symcorr.errors import DataError, listing
-from symcorr.table.columns import Column, conform
 from symcorr.table.frames import rows
 
 PAST, MAY_BE_PAST, BEYOND = "past limit", "may be past limit", "beyond data"
@@ -47,7 +46,9 @@ class Assets:
     @classmethod
     def of(cls, growth: Growth, table: pd.DataFrame, measurements: Measurements) -> Self:
         features = growth.model.features(table)[list(growth.model.used)]
-        ages = _ages(growth, features if growth.ages_matter else table)
+        ages = growth.ages(table)
+        if growth.time:
+            _refuse(ages < 0, table, f"Column {growth.time.name!r} is negative")
         expected = growth.damage(features, ages)[0]
         _refuse(~np.isfinite(expected), table, "The model has no finite value")
         each = [_through(growth, features, ages, *column) for column in measurements.values.items()]
@@ -66,7 +67,7 @@ class Assets:
         )
 
     def lives(self, limits: np.ndarray, recent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The central and the conservative life of each asset, given its ``recent`` rate, or 0."""
+        """The central and the conservative life from each age, given a ``recent`` rate or 0."""
         self._require_growth()
         span = self.growth.span
         life = time_to_reach(lambda *at: self._curves(*at)[0], self.ages, limits, span)
@@ -78,11 +79,11 @@ class Assets:
             lately = np.where(recent > 0, np.maximum(limits - now, 0) / recent, inf)
         return life, np.minimum.reduce([life, bounded, steady, lately])
 
-    def status(self, life: np.ndarray, conservative: np.ndarray) -> np.ndarray:
-        """How to read each asset's figures: the first of these cases that holds."""
+    def status(self, life: np.ndarray, conservative: np.ndarray, elapsed: np.ndarray) -> np.ndarray:
+        """How to read each asset's `lives`, so long after its age: the first case that holds."""
         cases = {
             PAST: life == 0,
-            MAY_BE_PAST: conservative == 0,
+            MAY_BE_PAST: conservative <= elapsed,
             BEYOND: np.isinf(life) | (self.ages + life > self.growth.horizon),
             OUTSIDE: (self.outside != "").to_numpy(),
             CONSTANT: np.full(len(life), not self.growth.ages_matter),
@@ -138,24 +139,18 @@ class Assets:
             self.growth.damage(self.features, np.full(count, age))[0] for age in (0.1 * span, span)
         )
         if 2 * np.sum(late > early * (1 + 1e-6)) < count:
+            way_out = "Check their inputs, or fit a law that grows, such as 'power'"
+            if (self.measurements.change < 0).any():
+                way_out = "Walls are above nominal: fit again with their original thicknesses"
             raise DataError(
                 "The model's damage does not grow with time for most of these assets, so it cannot "
-                "give them a life. Check their inputs, or fit a law that grows, such as 'power'."
+                f"give them a life. {way_out}."
             )
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     """One over the other, or 1 where either is not positive."""
     return np.divide(top, bottom, out=np.ones(len(top)), where=(top > 0) & (bottom > 0))
-
-
-def _ages(growth: Growth, table: pd.DataFrame) -> np.ndarray:
-    if growth.time is None:
-        return np.zeros(len(table))
-    name = growth.time.name
-    ages = conform(table, [Column(name)])[name].to_numpy()
-    _refuse(ages < 0, table, f"Column {name!r} is negative")
-    return ages
 
 
 def _through(

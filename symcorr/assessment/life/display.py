@@ -18,7 +18,7 @@ _ON_SCREEN = 15
 def supported(ranking: pd.DataFrame) -> pd.DataFrame:
     """The ranking with a gap for each life that ends beyond the ages in the data."""
     shown = ranking.copy()
-    known = (ranking.attrs["horizon"] - ranking["age"]).clip(lower=0).to_numpy()
+    known = _within_data(ranking)
     for name, longest in [("life", known), ("life_conservative", reach(ranking))]:
         lives = ranking[name].to_numpy()
         shown[name] = np.where(np.isfinite(lives) & (lives <= longest), lives, np.nan)
@@ -27,8 +27,7 @@ def supported(ranking: pd.DataFrame) -> pd.DataFrame:
 
 def reach(ranking: pd.DataFrame) -> np.ndarray:
     """How far ahead a conservative life is shown: always, if it sets the next inspection."""
-    known = ranking.attrs["horizon"] - ranking["age"].to_numpy()
-    return np.maximum(known, 2 * ranking.attrs["cap"])
+    return np.maximum(_within_data(ranking), 2 * ranking.attrs["cap"])
 
 
 def rounded_down(time: float) -> float:
@@ -46,14 +45,18 @@ def time_text(time: float) -> str:
 def overview(ranking: pd.DataFrame) -> str:
     """What the ranking comes to, in a sentence or two."""
     past, doubtful = ((ranking["status"] == status).sum() for status in (PAST, MAY_BE_PAST))
-    cap = ranking.attrs["cap"]
-    soon = ranking["next_inspection"].between(0, cap, inclusive="neither").sum()
+    cap, wait, elapsed = ranking.attrs["cap"], ranking["next_inspection"], ranking["elapsed"]
+    overdue = (wait == 0).sum() - past - doubtful
+    soon = ((wait > 0) & (wait < cap - elapsed)).sum()
     due = f"inspection in under {number(cap)} {ranking.attrs['time_unit']}"
+    due += " from the last" * bool(elapsed.any())
     parts = []
     if past:
         parts.append(f"{past:,} {'is' if past == 1 else 'are'} past the limit, with no life left")
     if doubtful:
         parts.append(f"{doubtful:,} may be past the limit")
+    if overdue:
+        parts.append(f"{overdue:,} {'is' if overdue == 1 else 'are'} overdue for inspection")
     if soon:
         parts.append(f"{soon:,}{' more' * bool(parts)} {'needs' if soon == 1 else 'need'} {due}")
     total = counted(len(ranking), "asset")
@@ -82,6 +85,11 @@ def as_table(ranking: pd.DataFrame) -> pd.DataFrame:
 def as_dict(ranking: pd.DataFrame) -> dict[str, Any]:
     """The ranking as plain data for other programs."""
     return ranking.attrs | {"caveat": CAVEAT, "assets": as_table(ranking).to_dict("records")}
+
+
+def _within_data(ranking: pd.DataFrame) -> np.ndarray:
+    """The time until each asset is older than any in the data."""
+    return (ranking.attrs["horizon"] - ranking["age"] - ranking["elapsed"]).clip(lower=0).to_numpy()
 
 
 def _as_lines(shown: pd.DataFrame) -> list[str]:

@@ -15,15 +15,18 @@ _MOST = 3
 _NOTABLE = 1.1
 
 
-def drivers(assets: Assets) -> list[str]:
-    """For each asset, the inputs or the measurement that raise its damage most, in words."""
+def drivers(assets: Assets, recent: np.ndarray) -> list[str]:
+    """For each asset, the inputs or the measurements that raise its damage most, in words."""
     typical = _middling_case(assets.growth)
-    factors = np.array([*_factors(assets, typical), assets.scale])
+    faster = ratio(recent * assets.ages, assets.damage)
+    factors = np.array([*_factors(assets, typical), assets.scale, faster])
     inputs = [(name, assets.features[name].to_numpy(), usual) for name, usual in typical.items()]
 
     def phrase(place: int, row: int) -> str:
         if place == len(inputs):
             return f"measured {number(assets.scale[row], 2)} × law"
+        if place > len(inputs):
+            return f"lately {number(faster[row], 2)} × its average rate"
         name, values, usual = inputs[place]
         if isinstance(usual, str):
             itself = names_site(name.split(JOINT)[-1])

@@ -15,7 +15,7 @@ from symcorr.corrosion.units import canonical, conversion, units_of
 from symcorr.errors import DataError, listing, unknown
 from symcorr.models.forest.model import ForestModel
 from symcorr.models.model import Model, Regression
-from symcorr.table.columns import Column
+from symcorr.table.columns import Column, conform
 
 _LEVEL = 0.95
 _RATES = ("mean", "instantaneous")
@@ -115,6 +115,12 @@ class Growth:
     def ages_matter(self) -> bool:
         """Whether the model reads the age."""
         return self.time is not None and self.time.name in self.model.inputs
+
+    def ages(self, table: pd.DataFrame) -> np.ndarray:
+        """Each row's age, under the model's header or another name for it. Zero without ages."""
+        if self.time is None:
+            return np.zeros(len(table))
+        return conform(table, [replace(self.time, levels=())])[self.time.name].to_numpy()
 
     def values(self, features: pd.DataFrame, ages: np.ndarray) -> np.ndarray:
         """What the model predicts for the assets if they had these ages.

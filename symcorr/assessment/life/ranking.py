@@ -27,7 +27,7 @@ from symcorr.table.walls import by_reading
 
 _CAP_YEARS = 5
 _COLUMNS = {"asset", "life", "life_conservative", "next_inspection", "status", "drivers"}
-_COLUMNS |= {"age", "damage", "measured", "limit"}
+_COLUMNS |= {"age", "damage", "measured", "limit", "elapsed"}
 
 
 def remaining_life(
@@ -73,15 +73,15 @@ def remaining_life(
     -------
     DataFrame
         On ``data``'s index, most urgent first. ``life``, ``life_conservative`` and
-        ``next_inspection`` count from now, in the unit of the ages. ``status`` says how to read
-        them: under ``"beyond data"``, ``life`` is an extrapolation, fit only for ranking.
-        ``drivers`` names what raises the asset's risk. ``asset``, ``age``, ``damage``,
-        ``measured`` and ``limit`` are what the figures start from, and ``attrs["notes"]`` lists
-        what was assumed.
+        ``next_inspection`` count from now, in the unit of the ages; in a table with dates, now is
+        its latest inspection. ``status`` says how to read them: under ``"beyond data"``, ``life``
+        is an extrapolation, fit only for ranking. ``drivers`` names what raises the asset's risk.
+        ``asset``, ``age``, ``damage``, ``measured`` and ``limit`` are what the figures start from,
+        ``elapsed`` is the time since that age, and ``attrs["notes"]`` lists what was assumed.
     """
     if not isinstance(model, Model):
         raise DataError(f"Give a fitted model, not {type(model).__name__}. See symcorr.load.")
-    table, read = _table_of_assets(data)
+    table, origin, read = _table_of_assets(data)
     time, wall = (None if n is None else find_header(n, list(table)) for n in (time, wall))
     if isinstance(limit, str) and limit[:1].isalpha():
         limit = find_header(limit, list(table))
@@ -94,22 +94,25 @@ def remaining_life(
     others = [c for c in columns.values() if not (isinstance(limit, str) and c.name == limit)]
     found = measurements(growth, table, others, walls_in(columns, wall))
     limits, notes = limits_of(growth, table, columns, limit, wall)
-    latest, recent, on_readings = latest_readings(growth, table, columns, found, limits)
+    latest, recent, elapsed, on_readings = latest_readings(
+        growth, table, columns, found, limits, origin
+    )
     assets = Assets.of(growth, table[latest], found.of_rows(latest))
     table, limits = table[latest], limits[latest]
-    life, conservative = assets.lives(limits, recent[latest])
+    life, conservative = assets.lives(limits, recent)
     ranking = pd.DataFrame(
         {
             "asset": _labels(table, columns, model),
-            "life": life,
-            "life_conservative": conservative,
-            "next_inspection": np.minimum(conservative / 2, cap),
-            "status": assets.status(life, conservative),
-            "drivers": drivers(assets),
+            "life": np.maximum(life - elapsed, 0),
+            "life_conservative": np.maximum(conservative - elapsed, 0),
+            "next_inspection": np.maximum(np.minimum(conservative / 2, cap) - elapsed, 0),
+            "status": assets.status(life, conservative, elapsed),
+            "drivers": drivers(assets, recent),
             "age": assets.ages,
             "damage": assets.damage,
             "measured": assets.measured,
             "limit": limits,
+            "elapsed": elapsed,
         },
         index=table.index,
     )
@@ -138,14 +141,22 @@ def _by_urgency(ranking: pd.DataFrame) -> pd.DataFrame:
     return ranking.iloc[np.lexsort([-spent, ranking["life"], ranking["life_conservative"]])]
 
 
-def _table_of_assets(data: pd.DataFrame | PathLike) -> tuple[pd.DataFrame, list[str]]:
-    """The table, with ages where it gives dates, and what was done in reading it."""
+def _table_of_assets(
+    data: pd.DataFrame | PathLike,
+) -> tuple[pd.DataFrame, np.ndarray | None, list[str]]:
+    """The table, a row for each reading; the rows they were in, if reshaped; and what was done."""
     table = as_frame(data)
     if not len(table):
         raise DataError("The table has no rows. Give one row for each asset.")
-    long, reshaped = by_reading(table)
-    aged, derived = with_exposure_time(long)
-    return aged, [*notes_of(table), *reshaped, *derived]
+    levels = [n for n in table.index.names if isinstance(n, str) and n not in (FILE_ROW, *table)]
+    whole = table.assign(**{name: table.index.get_level_values(name) for name in levels})
+    long, reshaped = by_reading(whole.reset_index(drop=True))
+    aged, derived = with_exposure_time(long.set_axis(table.index[long.index]))
+    return (
+        aged,
+        long.index.to_numpy() if reshaped else None,
+        [*notes_of(table), *reshaped, *derived],
+    )
 
 
 def _checked_cap(growth: Growth, cap: float | None) -> float:

@@ -52,3 +52,22 @@ def assets():
         return pd.DataFrame({"t": 16.0, "Cl": [0.0] * count} | columns)
 
     return build
+
+
+@pytest.fixture(scope="session")
+def steady(law_of):
+    return law_of("0.1 * `exposure_time (y)` + 0 * Cl", "wall loss (mm)", "exposure_time (y)")
+
+
+@pytest.fixture(scope="session")
+def rank(steady):
+    """Ranks ultrasonic readings of a 10 mm wall against a least thickness of 6 mm."""
+
+    def build(law=steady, rate=None, **columns):
+        usual = {"CML": "A", "Nominal thk (mm)": 10, "T-min (mm)": 6, "Cl": 0}
+        table = pd.DataFrame(usual | columns).drop(
+            columns=["CML"] * (columns.get("CML", 0) is None)
+        )
+        return symcorr.remaining_life(law, table, "T-min (mm)", rate=rate)
+
+    return build

@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 
 from symcorr import DataError, remaining_life
 
+BY_A = {"rate": "mean", "time": "a"}
+
 
 def test_without_a_measurement_the_law_and_its_bound_give_the_lives(law_of, assets, factor):
     row = remaining_life(law_of(), assets(), 3.2).iloc[0]
@@ -60,7 +62,9 @@ def test_an_unmeasured_asset_is_bounded_as_a_whole_when_damage_speeds_up(law_of,
     [
         ({"text": "9 / t"}, {}, 5, {}, "does not grow with time for most"),
         ({"text": "t^-1.5", "target": "rate"}, {}, 5, {"rate": "mean"}, "does not grow with time"),
+        ({"text": "-t"}, {"wall": 6, "remaining wall (mm)": 7}, 5, {}, "above nominal"),
         ({}, {"t": [5, np.nan]}, 5, {}, "'t' is empty in row 1"),
+        ({"text": "1", "target": "rate", "time": "x"}, {"x": 1, "a": "b"}, 5, BY_A, "hold numbers"),
         ({}, {"t": [5, -1]}, 5, {}, "'t' is negative in row 1"),
         ({}, {"dmax": [-0.1]}, 5, {}, "'dmax' is negative in row 0"),
         ({}, {"t": 0, "dmax": 1}, 5, {}, "damage at age zero in row 0"),

@@ -1,7 +1,9 @@
+import numpy as np
 import pandas as pd
 import pytest
 
 from symcorr import DataError, fit_law, remaining_life
+from symcorr.assessment.life.display import overview
 
 ROOT = "0.5 * `exposure_time (y)`^0.5 * exp(0.01*Cl)"
 
@@ -18,7 +20,8 @@ def test_each_point_is_ranked_once_from_its_latest_reading(law_of, survey):
     survey.loc[2, "dmax"] = None
     ranking = remaining_life(law_of(), survey, 3).sort_index()
     assert ranking.index.tolist() == [1, 5, 8, 11]
-    assert ranking["life"].tolist() == pytest.approx([27, 20, 20, 20])
+    assert ranking["life"].tolist() == pytest.approx([20] * 4)
+    assert ranking["elapsed"].tolist() == [7, 0, 0, 0]
     assert any("latest reading" in note for note in ranking.attrs["notes"])
 
 
@@ -68,21 +71,6 @@ def test_no_conservative_life_is_longer_than_at_the_short_term_rate(law_of):
     assert ranking["life"].item() == pytest.approx(48)
 
 
-@pytest.fixture
-def rank(law_of):
-    """Ranks ultrasonic readings of a 10 mm wall against a least thickness of 6 mm."""
-    steady = "0.1 * `exposure_time (y)` + 0 * Cl"
-
-    def build(law=None, rate=None, **columns):
-        table = pd.DataFrame(
-            {"CML": "A", "Nominal thk (mm)": 10, "T-min (mm)": 6, "Cl": 0} | columns
-        )
-        law = law or law_of(steady, "wall loss (mm)", "exposure_time (y)")
-        return remaining_life(law, table, "T-min (mm)", rate=rate)
-
-    return build
-
-
 def visits(*readings, installed="2004-01-01"):
     dates, thicknesses = map(list, zip(*readings, strict=True))
     return {"Installed": installed, "Surveyed": dates, "Measured thk (mm)": thicknesses}
@@ -98,6 +86,15 @@ FAST = [("2016-01-01", 9.5), ("2022-01-01", 9.3), ("2024-01-01", 7.5)]
         (visits(*FAST) | {"Work order": [7, 8, 9]}, 1.5 / 0.9),
         (visits(*FAST) | {"Next inspection": "2029-01-01"}, 1.5 / 0.9),
         (visits(*FAST, ("2024-01-08", 7.5)), 1.5 / 0.9),
+        (visits(("2016-01-01", 9.6), *FAST), 1.5 / 0.9),
+        (visits(*FAST, *((date, 9.9) for date, _ in FAST)) | {"Ref": range(6)}, 1.5 / 0.9),
+        (visits(*FAST, ("2024-01-01 09:30", 7.6)), 1.5 / 0.9),
+        (visits(*FAST) | {"CML": ["cml-1", "cml-1", "CML-1"]}, 1.5 / 0.9),
+        (visits(*FAST) | {"Circuit": ["A", "A", None]}, 1.5 / 0.9),
+        (visits(*FAST) | {"Crew": [*"xyx"]}, 1.5 / 0.9),
+        (visits(*FAST) | {"exposure_time (y)": 20}, 1.5 / 0.9),
+        (visits(FAST[0], ("2023-09-01", 9.3), FAST[2]), 1.5 / (1.8 * 3)),
+        (visits(("2016-01-01", 12.4), ("2022-01-01", 10), ("2024-01-01", 9.95)), 3.95 * 8 / 2.45),
         (visits(("2020-01-01", 12.4), ("2022-01-01", 11.2), ("2024-01-01", 10)), 4 / 0.6),
         ({"Year installed": [2004], "2016": 9.5, "2022": 9.3, "2024": 7.5}, 1.5 / 0.9),
         ({"Year installed": [2017], "2016": None, "2022": 9.3, "2024": 7.5}, 1.5 / 0.9),
@@ -130,3 +127,103 @@ def test_a_thick_vessel_hides_no_pipes_worse_reading(rank):
 def test_surveys_that_cannot_be_read_as_thicknesses_are_refused(rank, surveys):
     with pytest.raises(DataError, match="The table has '202"):
         rank(**{"exposure_time (y)": [20]}, **{str(year): v for year, v in surveys.items()})
+
+
+def test_the_short_term_rate_holds_where_the_model_has_another_name_for_the_age(rank, law_of):
+    law = law_of("0.1 * `Age (y)` + 0 * Cl", "wall loss (mm)", "Age (y)")
+    ranking = rank(law, **visits(*FAST))
+    assert ranking["life_conservative"].item() == pytest.approx(1.5 / 0.9, rel=0.02)
+    assert "lately 7.2 × its average rate" in ranking["drivers"].item()
+
+
+def test_scatter_within_a_week_is_not_taken_for_a_rate(rank):
+    ranking = rank(**visits(("2024-01-01", 9.01), ("2024-01-08", 9)))
+    assert ranking["life_conservative"].item() > 30
+
+
+def test_a_reading_below_the_least_thickness_is_not_lost_to_a_slightly_better_one(rank):
+    ranking = rank(**visits(("2022-01-01", 5.95), ("2024-01-01", 6.3)))
+    assert ranking["status"].iloc[0] == "past limit"
+
+
+def test_the_time_since_an_old_reading_is_spent(rank):
+    # A loses 0.3 mm a year with 1.6 mm left in 2012. C is sound, but was last read 8 years ago.
+    table = visits(("2012-01-01", 7.6), ("2024-01-01", 6.2), ("2016-01-01", 9.4))
+    ranking = rank(**table, CML=[*"ABC"])
+    assert ranking["life"].tolist() == pytest.approx([0, 0.2 / 0.19, 3.4 / 0.05 - 8], rel=1e-3)
+    assert (ranking["next_inspection"] == 0).tolist() == [True, False, True]
+    assert ranking["status"].iloc[0] == "may be past limit"
+    assert "1 may be past the limit; 1 is overdue for inspection; 1 more needs" in overview(ranking)
+    assert any("in the table, in 2024" in note for note in ranking.attrs["notes"])
+
+
+def test_visits_that_cannot_be_put_in_order_are_refused(rank):
+    table = {"Date": ["2022-01-01", "2024-01-01"], "Measured thk (mm)": [9.3, 7.5]}
+    with pytest.raises(DataError, match="differ in 'Date' but not in age"):
+        rank(**table, **{"exposure_time (y)": 20})
+
+
+READING, TIMES = "Measured thk (mm)", ["life", "life_conservative", "next_inspection"]
+
+
+@pytest.fixture(params=range(3))
+def simulated(request):
+    """Walls that start off nominal and thin unevenly, on three lines. Some visits are missed."""
+    generator = np.random.default_rng(request.param)
+    readings = []
+    for line, installed in zip("ABC", generator.integers(1985, 2005, 3), strict=True):
+        for cml in range(1, 6):
+            start = generator.uniform(9.7, 11)
+            for year in (2010, 2014, 2018, 2021, 2024):
+                start -= generator.exponential(0.3)
+                if year == 2010 or generator.random() < 0.75:
+                    readings.append((line, cml, f"{installed}-01-01", f"{year}-01-01", start))
+    table = pd.DataFrame(readings, columns=["Circuit", "CML", "Installed", "Surveyed", READING])
+    return table.assign(**{"Nominal thk (mm)": 10, "T-min (mm)": 6, "Cl": 0})
+
+
+@pytest.fixture
+def times(steady):
+    def of(table, limit="T-min (mm)"):
+        return remaining_life(steady, table, limit).set_index("asset")[TIMES].sort_index()
+
+    return of
+
+
+def test_no_point_outlives_the_long_term_or_the_short_term_rate(simulated, times):
+    found = times(simulated)
+    assert len(found) == 15
+    for (line, cml), point in simulated.groupby(["Circuit", "CML"]):
+        dates = [point["Installed"].iloc[0], *point["Surveyed"]]
+        years, walls = [int(date[:4]) for date in dates], [10, *point[READING]]
+        earlier = {0, 1, len(years) - 2} - {len(years) - 1}
+        rate = max((walls[n] - walls[-1]) / (years[-1] - years[n]) for n in earlier)
+        life, since = (walls[-1] - 6) / rate if rate > 0 else np.inf, 2024 - years[-1]
+        _, conservative, wait = found.loc[f"{line} / {cml}"] / 1.002
+        assert conservative <= max(life - since, 0)
+        assert wait <= max(min(life / 2, 5) - since, 0) + 0.002
+
+
+def test_the_layout_of_a_survey_changes_no_time(simulated, times):
+    others = list(simulated.columns.drop(["Surveyed", READING]))
+    lengths = simulated.filter(like="(mm)")
+    inches = (lengths / 25.4).rename(columns=lambda name: name.replace("mm", "in"))
+    new_line = simulated[simulated["Circuit"] == "A"].assign(Circuit="D", **{READING: 6.5})
+    expected = times(simulated)
+    for found in [
+        times(simulated.sample(frac=1, random_state=0)),
+        times(simulated.pivot(index=others, columns="Surveyed", values=READING).reset_index()),
+        times(simulated.set_index(["Circuit", "CML"])),
+        times(simulated.rename(columns={"CML": "Location"})),
+        times(simulated.drop(columns=lengths.columns).join(inches), "T-min (in)"),
+        times(pd.concat([new_line, simulated])).loc[expected.index],
+    ]:
+        np.testing.assert_allclose(found, expected, rtol=1e-6, atol=1e-6)
+
+
+def test_a_thinner_latest_reading_lengthens_no_conservative_life(simulated, times):
+    # A wall that shows no loss at all is given the law's rate, which may be the faster.
+    simulated = simulated[simulated[READING] < 10]
+    thinner = simulated.copy()
+    thinner.loc[simulated.groupby(["Circuit", "CML"]).tail(1).index, READING] -= 0.3
+    assert (times(thinner)[TIMES[1:]] <= times(simulated)[TIMES[1:]]).all(axis=None)
