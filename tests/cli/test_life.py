@@ -26,7 +26,7 @@ def test_the_ranking_fits_a_screen(files, capsys):
     out = capsys.readouterr().out
     holed, _, new = map(str.split, out.split("\n\n")[1].splitlines()[1:])
     assert holed[:6] == ["holed", "0", "0", "0", "past", "limit"]
-    assert new[:6] == ["new", "beyond", "data", "beyond", "data", "5"]
+    assert new[:6] == ["new", "beyond", "data", "over", "41", "5"]
     assert " ".join(out.split()).count("screening aid") == 1
 
 

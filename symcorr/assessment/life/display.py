@@ -1,6 +1,7 @@
 """A ranking as people should see it: no figure is shown that the data cannot support."""
 
 import textwrap
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -37,9 +38,11 @@ def rounded_down(time: float) -> float:
     return to_figures(np.floor(to_figures(time / step, 7)) * step, 7)
 
 
-def time_text(time: float) -> str:
-    """A life or an interval from `supported`, in print."""
-    return BEYOND if np.isnan(time) else number(rounded_down(time), 7)
+def time_text(time: float, least: float = inf) -> str:
+    """A life or an interval from `supported`, in print. A gap shows the ``least`` it may be."""
+    if np.isnan(time):
+        return f"over {time_text(least)}" if np.isfinite(least) else BEYOND
+    return number(rounded_down(time), 7)
 
 
 def overview(ranking: pd.DataFrame) -> str:
@@ -95,7 +98,8 @@ def _within_data(ranking: pd.DataFrame) -> np.ndarray:
 def _as_lines(shown: pd.DataFrame) -> list[str]:
     unit = shown.attrs["time_unit"]
     rows = [["asset", f"life ({unit})", "conservative", "inspect in", "status", "drivers"]]
-    for row in shown.itertuples():
-        times = map(time_text, (row.life, row.life_conservative, row.next_inspection))
+    for row, least in zip(shown.itertuples(), reach(shown), strict=True):
+        conservative = time_text(row.life_conservative, least)
+        times = [time_text(row.life), conservative, time_text(row.next_inspection)]
         rows.append([row.asset, *times, row.status, row.drivers])
     return aligned(rows)

@@ -2,7 +2,13 @@ import numpy as np
 import pytest
 
 from symcorr import remaining_life
-from symcorr.assessment.life.display import overview, rounded_down, supported, time_text
+from symcorr.assessment.life.display import (
+    on_one_screen,
+    overview,
+    rounded_down,
+    supported,
+    time_text,
+)
 
 
 def test_no_life_is_shown_that_ends_beyond_the_data(law_of, assets):
@@ -27,3 +33,11 @@ def test_the_overview_counts_each_asset_once(law_of, assets):
         "Of 4 assets, 1 is past the limit, with no life left; 1 may be past the limit; "
         "1 more needs inspection in under 5 y. Most urgent: index 0."
     )
+
+
+def test_a_conservative_life_beyond_the_data_is_printed_as_the_least_it_may_be(law_of, assets):
+    screen = on_one_screen(remaining_life(law_of(), assets(t=[50, 9], dmax=[0.5, 0.2]), 4))
+    assert [line.split()[4:6] for line in screen.splitlines()[3:5]] == [
+        ["over", "41"],
+        ["over", "10"],
+    ]
