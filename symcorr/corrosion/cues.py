@@ -11,7 +11,7 @@ _WHICH = (
     ("required_thickness", "mawt|tmin|req|reqd|required|retire|retirement|renewal|discard"),
     ("wall_thickness", "nom|nominal|orig|original|initial|built"),
     ("remaining_thickness", "meas|measured|act|actual|readings?|remaining|residual|current|ut"),
-    ("remaining_thickness", "last|latest|lowest"),
+    ("remaining_thickness", "gauged|rem|remnant|last|latest|lowest"),
     ("required_thickness", "min|minimum"),
 )
 _THICKNESS = "thickness|thick|thk|wall|mawt"

@@ -22,7 +22,8 @@ _NAMES = {
     "mass_loss_rate": f"{_RATE}, weight loss rate, 失重率",
     "corrosion_current": "icorr, jcorr, corrosion current, 腐蚀电流密度",
     "thickness_loss": f"{_LOSS}, wall loss, section loss, corrosion depth, depth of corrosion, "
-    "penetration, penetration depth, wastage, thickness reduction, 腐蚀厚度, 腐蚀深度",
+    "penetration, penetration depth, wastage, thickness reduction, diminution, wall thinning, "
+    "abtrag, 腐蚀厚度, 腐蚀深度",
     "mass_loss": f"{_LOSS}, weight loss, wt loss, 失重, 腐蚀失重, 质量损失",
     "mass_gain": "weight gain, wt gain, 增重, 氧化增重",
     "pit_depth": "dmax, mpd, pitting depth, deepest pit, defect depth, max depth, maximum depth, "
@@ -77,7 +78,7 @@ _NAMES = {
     "tube thickness, steel thickness, 壁厚",
     "required_thickness": "treq, min thickness, retirement thickness, mawt",
     "remaining_thickness": "tact, remaining wall, measured thickness, actual thickness, "
-    "final thickness, 剩余壁厚",
+    "final thickness, tmeas, trem, rwt, 剩余壁厚",
     "corrosion_allowance": "allowance",
     "diameter": "od, dia, outer diameter, inner diameter, outside diameter, 管径",
     "remaining_life": "rul, remnant life, remaining useful life, 剩余寿命",
@@ -88,12 +89,14 @@ _NAMES = {
 _TIMES = (
     (
         "years yrs months weeks days hours hrs time",
-        "exposed elapsed buried immersed inservice ofservice ontest intest ofexposure inoperation",
+        "exposed elapsed buried immersed inservice ofservice ontest intest ofexposure inoperation "
+        "onproduction onstream inuse insaltspray insaltfog innss",
     ),
     (
         "exposure immersion test oxidation corrosion ageing aging burial service operating",
         "time duration period length",
     ),
+    ("ship vessel hull tank bridge structure building well line plant asset equipment", "age"),
     ("auslagerungs expositions versuchs prüf oxidations", "zeit dauer"),
 )
 # Names of one kind of a quantity, for which a column of another kind cannot stand in.
@@ -167,7 +170,8 @@ AMBIGUOUS: dict[str, tuple[tuple[str, str], ...]] = {
     **dict.fromkeys(("re", "res", "sr"), (("resistivity", "soil"),)),
     **dict.fromkeys(("rho", "ρ"), (("resistivity", "soil"), ("fluid_density", "gas"))),
     **dict.fromkeys(("mu", "μ"), (("viscosity", "gas"),)),
-    **dict.fromkeys(("wc", "mc"), (("water_content", "soil"),)),
+    "wc": (("water_content", "soil only"),),
+    "mc": (("water_content", "soil"),),
     "bd": (("bulk_density", "soil"),),
     "density": (("bulk_density", "soil only"), ("fluid_density", "gas only")),
     "cc": (("chloride", "soil"),),
@@ -198,7 +202,8 @@ _QUALIFIERS = _NEUTRAL | frozenset(
     re.findall(
         r"\w+",
         "max maximum total nominal initial original pipe pipeline solution internal liquid "
-        "fluid water seawater brine surface inlet outlet ambient operating produced formation",
+        "fluid water seawater brine surface inlet outlet ambient operating produced formation "
+        "side",
     )
 )
 _CHINESE_QUALIFIERS = re.compile("^(?:年均|年平均|平均|最大|年|土壤|环境)|(?:浓度|含量)$")
@@ -214,7 +219,7 @@ _DERIVED = frozenset(
 
 def words(name: str) -> list[str]:
     """The words of a name, in lower case: ``"MaxPit_depth"`` gives max, pit, depth."""
-    name = unicodedata.normalize("NFKC", name)
+    name = unicodedata.normalize("NFKC", name).replace("∆", "Δ")
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z\d])(?=[A-Z][a-z]{2})", " ", name)
     return re.findall(r"[^\W_]+", spaced.casefold().replace("sulph", "sulf"))
 
@@ -250,6 +255,8 @@ def meanings(name: str) -> tuple[tuple[str, str], ...]:
 
     The kind is "plain" for a name that needs no support from the other columns.
     """
+    if name.casefold() == "w/c":  # Water to cement, or water cut.
+        return ()
     if (as_typed := re.sub(r"[\W_]", "", name)) in AMBIGUOUS and not is_derived(name):
         return AMBIGUOUS[as_typed]
     if which := thickness(words(name)):

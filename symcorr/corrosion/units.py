@@ -29,7 +29,7 @@ _FAMILIES: tuple[dict[str, float], ...] = (
     | {"µm/d": 0.365},
     _LENGTH,
     {"g/m²": 1, "kg/m²": 1e3, "mg/m²": 1e-3, "mg/cm²": 10, "mg/dm²": 0.1, "g/dm²": 100}
-    | {"g/cm²": 1e4, "g": nan, "mg": nan},
+    | {"g/cm²": 1e4, "oz/ft²": 305.1517, "g": nan, "mg": nan},
     {"µA/cm²": 1, "nA/cm²": 1e-3, "mA/cm²": 1e3, "A/cm²": 1e6, "A/m²": 100, "mA/m²": 0.1},
     {"mV": 1, "V": 1e3},
     {"Ω·m": 1, "Ω·cm": 0.01, "kΩ·cm": 10},
@@ -102,7 +102,7 @@ _OTHER_SPELLINGS = {
     "psi": "psia",
     "mol/L": "molar",
 }
-_CASE_MATTERS = {"M": "mol/L", "mM": "mmol/L", "ms": "ms", "mPa": "mPa"}
+_CASE_MATTERS = {"a": "y", "M": "mol/L", "mM": "mmol/L", "ms": "ms", "mPa": "mPa"}
 _WORDS = {"y(?:ea)?rs?": "y", "days?": "d", "h(?:ou)?rs?": "h", "ohms?": "ω", "μ": "u"}
 
 
@@ -114,7 +114,7 @@ def _key(text: str) -> str:
         text = re.sub(pattern, short, text)
     # Per day and m² is not per dm².
     text = re.sub(r"(?<![a-z])d[\W_]+m\W?2", "m2d", text)
-    return re.sub(r"[^\w%‰]|_", "", text)
+    return re.sub(r"[^\w%‰√]|_", "", text)
 
 
 _UNITS = {_key(unit): unit for sizes in (*_FAMILIES, *_PARTICULAR.values()) for unit in sizes} | {

@@ -18,7 +18,9 @@ _BY_UNIT = {
     **dict.fromkeys(("mm/y", "µm/y", "mpy", "in/y"), "corrosion_rate"),
     **dict.fromkeys(("Ω·m", "Ω·cm", "kΩ·cm"), "resistivity"),
 }
-_NOT_MEASURED = {"std", "sd", "error", "allowable", "allowed", "design", "limit", "evaporation"}
+_NOT_MEASURED = {"std", "sd", "error", "allowable", "allowed", "design", "limit"}
+# What else comes in such a unit: C is also the coulomb.
+_NOT_MEASURED |= {"evaporation", "accretion", "sedimentation", "charge"}
 _YEAR = QUANTITIES["calendar_year"]
 _AIR = {"relative_humidity", "time_of_wetness", "so2_deposition", "chloride_deposition"}
 _SOIL = {"pipe_potential", "resistivity", "water_content", "bulk_density", "soil_class"}
@@ -113,10 +115,12 @@ def _quantity(
     if canonical(unit or "") not in (None, "%", *units_of(QUANTITIES["wall_thickness"])):
         options = [(q, kind) for q, kind in options if q.name not in THICKNESSES]
     if unit is None:
-        choices = [q for q, kind in options if kind in settings and _could_be(q, kind, values)]
+        choices = [
+            q for q, kind in options if kind in settings and _could_be(q, kind, values, unit)
+        ]
     else:
         suited = [(q, kind) for q, kind in options if unit in units_of(q)]
-        choices = [q for q, kind in suited if kind in settings]
+        choices = [q for q, kind in suited if kind in settings and _could_be(q, kind, values, unit)]
         choices += [q for q, kind in suited if kind not in _STRICT]
         choices += [q for q, kind in options if kind == "plain"]
         unnamed = all(kind in CUES for _, kind in options)
@@ -127,9 +131,12 @@ def _quantity(
     return _YEAR if {"year", "yr"} & {*words(name)} and are_years(as_numbers(values)) else None
 
 
-def _could_be(quantity: Quantity, kind: str, values: pd.Series) -> bool:
+def _could_be(quantity: Quantity, kind: str, values: pd.Series, unit: str | None) -> bool:
     """Whether the values bear out a meaning that only the other columns suggest."""
-    if kind not in ("alloy", "wall"):
+    if kind.endswith("no outcome") and unit in ("m", "cm"):
+        # A depth of metres is that of the water or the soil.
+        return plausible(quantity, as_numbers(values), unit)
+    if unit or kind not in ("alloy", "wall"):
         return True
     numbers = as_numbers(values)
     return plausible(quantity, numbers, quantity.unit) and (kind == "alloy" or numbers.min() > 0)
