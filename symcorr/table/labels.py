@@ -2,31 +2,42 @@
 
 import re
 
+import pandas as pd
+
 from symcorr.corrosion.names import name_words, words
 from symcorr.corrosion.quantities import Quantity
 from symcorr.corrosion.units import canonical
+from symcorr.table.frames import as_numbers
 
 #: The quantities that may be given as names.
 NOMINAL = ("pitting", "coating", "soil_class")
 
 _NUMBER = "(?:id|no|nr|num|number|name|code|tag|label|ref|编号|名称)"
-_SPECIMEN = "coupon|specimen|sample|panel"
+_SPECIMEN = "coupon|specimen|sample|panel|prism"
 _SITE = re.compile(
-    "(?:test|exposure|sampling|inspection|monitoring|data|literature)?"
+    "(?:test|exposure|sampling|inspection|monitoring|data|literature|weather|field|trial)?"
     "(?:site|station|location|place|city|town|line|pipeline|pipe|segment|asset|well|field|plant"
     "|vessel|ship|tank|bridge|structure|dig|excavation|reference|ref|study|source|paper|author"
     "|rack|stand|platform|facility|equipment|spool|borehole|pile|pier|building|probe|flowline|harbou?r"
-    "|circuit"
+    "|circuit|(?:cooling)?tower|berth|standort"
     "|publication|citation|doi|lab|laboratory|cml|tml|point|heat|batch"
     f"|{_SPECIMEN}|试验站|站点|地点|文献)s?{_NUMBER}?"
 )
 _SPECIMEN_SIZE = re.compile(
-    f"((initial|original|{_SPECIMEN}) )+(mass|weight)|(mass|weight) before( .+)?"
-    f"|((exposed|surface|{_SPECIMEN}) )+area"
+    f"((initial|original|{_SPECIMEN}) )+(mass|weight|wt)|(mass|weight|wt) (before|initial)( .+)?"
+    f"|[wm] ?0|((exposed|surface|{_SPECIMEN}) )+area"
 )
 _LABEL = re.compile(
     rf"{_NUMBER}|index|idx|row|sno|serial|obs|record|run|rep|replicate|unnamed\w*"
     "|comments?|notes?|remarks?|description|序号|备注|"
+)
+# A "Test" may be a method and a "Joint" a weld, so these are labels only where they are numbered.
+_COUNTED = (
+    "test|trial|expt|experiment|repeat|repetition|case|core|beam|slab|anomaly|defect|feature"
+    "|joint|plate|weld|item|reading|measurement|job|report"
+)
+_SERIAL = re.compile(
+    rf"(?i)\b(({_COUNTED}|exp|run)\W*(#|num|number)|s/n|(serial|imo)( number)?)\W*$"
 )
 _CATEGORY = re.compile(
     r"(?:^| )(?:grade|steel|alloy|material|metal|type|class|category|group|coating|uns)$|牌号|类型"
@@ -63,11 +74,24 @@ def names_specimen_size(header: str) -> bool:
     return bool(_SPECIMEN_SIZE.fullmatch(" ".join(name_words(header))))
 
 
-def names_label(header: str) -> bool:
-    """Whether a header is that of a row number, an identifier or a remark."""
+def names_numbered(header: str) -> bool:
+    """Whether a header gives the number or the code of something: ``Weld ID``, ``Test #``."""
     parts = words(header)
     numbered = len(parts) > 1 and parts[-1] in ("id", "no", "nr")
-    return numbered or bool(_LABEL.fullmatch("".join(parts)))
+    return numbered or bool(_SERIAL.search(header.replace("_", " ")))
+
+
+def names_label(header: str) -> bool:
+    """Whether a header is that of a row number, an identifier or a remark."""
+    return names_numbered(header) or bool(_LABEL.fullmatch("".join(words(header))))
+
+
+def counts_things(header: str, cells: pd.Series) -> bool:
+    """Whether a column numbers tests or specimens 1, 2, 3 and so on."""
+    if not re.fullmatch(_COUNTED, " ".join(words(header))):
+        return False
+    numbers = set(as_numbers(cells).dropna())
+    return numbers == set(range(1, len(numbers) + 1))
 
 
 def names_things(header: str) -> bool:

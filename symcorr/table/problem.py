@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,12 @@ from symcorr.errors import DataError
 from symcorr.files import PathLike
 from symcorr.table.columns import Column, conform
 from symcorr.table.dates import with_exposure_time
-from symcorr.table.frames import header_text, require_distinct, with_joined_labels
+from symcorr.table.frames import header_text, require_distinct
 from symcorr.table.labels import names_site
 from symcorr.table.origin import Source, notes_of, source_of
 from symcorr.table.reading import as_frame
 from symcorr.table.recognition import recognise
+from symcorr.table.roles import is_label
 from symcorr.table.selection import Selection
 from symcorr.table.sites import Sites, find_sites, given_sites
 from symcorr.table.walls import by_reading, with_wall_loss
@@ -94,14 +95,34 @@ class Problem:
         )
 
 
+class Table(NamedTuple):
+    """A user's table with the columns that it implies, and what was done to get it."""
+
+    frame: pd.DataFrame
+    notes: list[str]
+    source: Source
+
+    @classmethod
+    def of(cls, data: "pd.DataFrame | PathLike | Table", target: Hashable | None) -> "Table":
+        """Read a table, unless that has been done."""
+        if isinstance(data, Table):
+            return data
+        frame = as_frame(data)
+        source, notes = source_of(frame), notes_of(frame)
+        frame.attrs = {}
+        if frame.empty:
+            raise DataError("The table has no rows. Check the file, or the filter that made it.")
+        frame, derived = with_implied_columns(frame, target)
+        return cls(frame, notes + derived, source)
+
+
 def understand(
-    data: pd.DataFrame | PathLike,
+    data: pd.DataFrame | PathLike | Table,
     target: Hashable | None = None,
     *,
     inputs: Iterable[Hashable] | None = None,
     groups: Any = "auto",
     keep: Iterable[Hashable] = (),
-    joined: Iterable[str] = (),
     fewest_rows: int = FEWEST_ROWS,
 ) -> Problem:
     """Work out a table's target, inputs and sites.
@@ -118,25 +139,18 @@ def understand(
         for its own site.
     keep : list of str
         Further columns that must be among the inputs.
-    joined : list of str
-        Columns of labels to make from others, named as in ``Circuit / Point``.
     fewest_rows : int
         A table with fewer usable rows is refused.
     """
-    frame = as_frame(data)
-    source, notes = source_of(frame), notes_of(frame)
-    frame.attrs = {}
-    if frame.empty:
-        raise DataError("The table has no rows. Check the file, or the filter that made it.")
-    frame, derived = with_implied_columns(frame, target)
-    chosen = Selection(with_joined_labels(frame, joined), target)
+    frame, notes, source = Table.of(data, target)
+    chosen = Selection(frame, target)
     named = chosen.names(() if inputs is None else inputs) + chosen.names(keep)
     by_column = pd.api.types.is_scalar(groups) and groups not in (None, "auto")
     grouping = chosen.names(groups)[0] if by_column else None
     chosen.choose_inputs(named, inputs is not None, grouping)
     chosen.drop_gaps(fewest_rows)
     chosen.drop_constants()
-    return _problem(chosen, groups, notes + derived, source)
+    return _problem(chosen, groups, notes, source)
 
 
 def with_implied_columns(
@@ -209,7 +223,8 @@ def _found_sites(chosen: Selection, X: pd.DataFrame, columns: dict[str, Column])
         if name not in X and columns[name].low < columns[name].high
         if not columns[name].holds("exposure_time")
     }
-    labels = [name for name, column in columns.items() if column.levels and names_site(name)]
+    labels = [name for name, column in columns.items() if is_label(column, frame[name])]
     levels = [name for name in X.index.names if isinstance(name, str) and names_site(name)]
     indexed = {name: X.index.get_level_values(name) for name in levels if name not in columns}
-    return find_sites(X.assign(**others), columns, frame.loc[used, labels].assign(**indexed))
+    labelled = frame.loc[used, labels].assign(**indexed)
+    return find_sites(X.assign(**others), columns, labelled, chosen.cells(chosen.target.name))

@@ -1,6 +1,5 @@
 """Which column is the target, which are inputs, and which must be left out."""
 
-import re
 from collections.abc import Collection
 from math import isnan
 
@@ -8,33 +7,20 @@ import numpy as np
 import pandas as pd
 
 from symcorr.corrosion.cues import CUES
-from symcorr.corrosion.names import is_derived, meanings, underived, words
-from symcorr.corrosion.quantities import ELEMENTS, QUANTITIES
+from symcorr.corrosion.names import meanings
+from symcorr.corrosion.quantities import ELEMENTS
 from symcorr.corrosion.units import split_header
 from symcorr.errors import DataError, listing
 from symcorr.table.columns import Column
 from symcorr.table.dates import is_dates
 from symcorr.table.frames import as_numbers
-from symcorr.table.labels import names_label, names_site
+from symcorr.table.labels import counts_things, names_label, names_site
+from symcorr.table.results import gives_away
 
 _MAX_LEVELS = 30
 _ROWS_PER_LEVEL = 3
 _ROWS_PER_INPUT = 10
 _SHARE_OF_ROWS_TO_KEEP = 2 / 3
-
-_CONSEQUENCES = ("remaining_thickness", "required_thickness", "remaining_life")
-_VERDICT = re.compile(
-    r"^ie$|severity|corrosivity"
-    r"|(corrosion|damage|risk|rust) (class|category|grade|level|rating|rank)"
-    r"|(final|remaining) (mass|weight)|(mass|weight) (after|change|difference)"
-    r"|inhibition efficiency|surface coverage|腐蚀等级|缓蚀率"
-)
-# Short names that give a laboratory's result away, with the units in which they do.
-_LABORATORY = {
-    r"pe|η|eta|((inh|inhib|inhibitor|protection) )?eff(iciency)?": ("%",),
-    r"θ|theta|coverage": (None,),
-    r"[wm][12fi]|(w|m|wt|mass|weight) ([12fi]|final)|final (w|wt)": ("g", "mg"),
-}
 
 
 def find_target(columns: dict[str, Column]) -> str:
@@ -64,18 +50,25 @@ def reason_to_leave_out(column: Column, values: pd.Series, target: Column) -> st
         return "empty"
     if is_dates(values):
         return "dates; a start and an end date would give the exposure time"
-    if _is_label(column):
+    if is_label(column, values):
         return "labels, not measurements"
-    if _gives_away(column, target):
-        return f"would give {target.name!r} away"
+    if gives_away(column, target):
+        return giving_away(target)
     if len(column.levels) > min(_MAX_LEVELS, max(2, len(values) // _ROWS_PER_LEVEL)):
         return "text with too many different values"
     return None
 
 
-def _is_label(column: Column) -> bool:
+def giving_away(target: Column) -> str:
+    """The reason for leaving out the answer in disguise."""
+    return f"would give {target.name!r} away"
+
+
+def is_label(column: Column, values: pd.Series) -> bool:
     """Whether a column names rows or sites."""
-    return bool(column.levels) and (names_site(column.name) or names_label(column.name))
+    if column.levels:
+        return names_site(column.name) or names_label(column.name)
+    return column.quantity is None and counts_things(column.name, values)
 
 
 def is_a_guess(column: Column) -> bool:
@@ -84,36 +77,6 @@ def is_a_guess(column: Column) -> bool:
     plain = any(kind == "plain" and column.holds(name) for name, kind in options)
     spelt_out = plain or bool(column.unit and {kind for _, kind in options} - CUES)
     return not spelt_out and column.quantity not in ELEMENTS.values()
-
-
-def _gives_away(column: Column, target: Column) -> bool:
-    name, target_name = (split_header(each.name)[0] for each in (column, target))
-    restated = name == target_name or is_derived(name) or is_derived(target_name)
-    if restated and underived(name) == underived(target_name):
-        return True
-    return _is_result(target) and _is_result(column)
-
-
-def _is_result(column: Column) -> bool:
-    """Whether a column is known only once the corrosion has happened."""
-    if column.quantity:
-        return column.quantity.outcome or column.holds(*_CONSEQUENCES)
-    name = split_header(column.name)[0]
-    said = " ".join(words(name))
-    if _VERDICT.search(said):
-        return True
-    for names, units in _LABORATORY.items():
-        if re.fullmatch(names, said) and column.unit in units and _fits(column):
-            return True
-    return is_derived(name) and any(
-        QUANTITIES[quantity].outcome and kind in ("plain", "any")
-        for quantity, kind in meanings(underived(name))
-    )
-
-
-def _fits(column: Column) -> bool:
-    """A coverage is a share, where an angle or a water content of that name is mostly not."""
-    return column.unit is not None or column.high <= 1
 
 
 def repeats(columns: list[Column], frame: pd.DataFrame) -> dict[str, str]:

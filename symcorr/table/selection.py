@@ -13,6 +13,7 @@ from symcorr.table import roles
 from symcorr.table.columns import Column, describe, find_header, levels_of
 from symcorr.table.dates import source_of_time
 from symcorr.table.frames import answer_key, as_labels, require_measurements, rows
+from symcorr.table.results import walls_left
 
 
 class Selection:
@@ -75,6 +76,10 @@ class Selection:
             for name, column in self.columns.items()
             if name not in (self.target.name, grouping)
         }
+        fit = [self.columns[name] for name, reason in reasons.items() if not reason]
+        reasons |= dict.fromkeys(
+            walls_left(self.frame, fit, self.target), roles.giving_away(self.target)
+        )
         reasons |= dict.fromkeys(
             reasons.keys() & set(source_of_time(self.frame)), "gave the exposure time"
         )

@@ -12,6 +12,7 @@ from symcorr.errors import DataError, listing
 from symcorr.table.columns import Column
 from symcorr.table.frames import as_labels, joined_labels, rows, spelled_as
 from symcorr.table.labels import (
+    names_numbered,
     names_part,
     names_place,
     names_site,
@@ -25,13 +26,16 @@ FEWEST_SITES = 5
 _OWN_VALUES = 2 / 3
 _MONOTONIC = 0.99
 _MOST_TRIED = 8
+_MOST_REPLICATES = 5
+# Specimens get lost, so only this share of an experiment's sets need be complete.
+_COMPLETE = 2 / 3
 
 # A dig has one set of these field readings, though its soil samples' analyses may differ.
 _SOIL_SURVEY = ("ph", "resistivity", "water_content")
 
 # What differs between specimens that share an environment.
 _OF_THE_SPECIMEN = (
-    *("coating", "pipe_potential", "wall_thickness"),
+    *("coating", "pipe_potential", "corrosion_potential", "wall_thickness"),
     *(element.name for element in ELEMENTS.values()),
 )
 
@@ -65,19 +69,25 @@ def given_sites(labels: pd.Series) -> Sites:
     return Sites(codes, f"{len(distinct):,} sites, from {source}.", name)
 
 
-def find_sites(conditions: pd.DataFrame, columns: dict[str, Column], labels: pd.DataFrame) -> Sites:
-    """Find the sites from columns of site ``labels``, or else from rows that share conditions."""
+def find_sites(
+    conditions: pd.DataFrame, columns: dict[str, Column], labels: pd.DataFrame, y: pd.Series
+) -> Sites:
+    """Find the sites from columns of ``labels``, or else from rows that share conditions."""
     conditions = conditions[[name for name in conditions if not names_specimen_size(name)]]
-    named = _within_wholes({name: _site_labels(cells) for name, cells in labels.items()})
+    conditions = _as_designed(conditions, columns)
+    every = {name: _site_labels(cells) for name, cells in labels.items()}
+    named = _within_wholes({name: cells for name, cells in every.items() if names_site(name)})
     counts = {name: cells.nunique() for name, cells in named.items()}
     numbers = [name for name in conditions if not columns[name].levels]
-    steady = [name for name in numbers if not columns[name].holds("exposure_time", "calendar_year")]
+    steady = _steady(conditions, columns)
     environment = [name for name in steady if not columns[name].holds(*_OF_THE_SPECIMEN)]
     places, shared = _environments(conditions[environment], columns)
     if label := _site_column(named, places):
         return _labelled(named[label], places)
+    if label := _label_of_conditions(every, conditions[environment], places):
+        return _qualified(_labelled(every[label], places), counts)
     time = next((name for name in numbers if columns[name].holds("exposure_time")), None)
-    if time and _is_one_site(counts, steady, len(places)):
+    if time and _is_one_site(counts, not steady or _is_log(conditions[time], y, columns), len(y)):
         note = f"One site's series in {time!r}."
         return Sites(_codes(conditions), note, series_time=time, replicates=True)
     if _count(places) < FEWEST_SITES:
@@ -127,12 +137,68 @@ def _site_column(named: dict[str, pd.Series], places: NDArray[np.intp]) -> str |
     return min(usable, key=lambda name: (names_specimen(name), named[name].nunique()), default=None)
 
 
-def _is_one_site(counts: dict[str, int], steady: list[str], size: int) -> bool:
+def _label_of_conditions(
+    labels: dict[str, pd.Series], environment: pd.DataFrame, places: NDArray[np.intp]
+) -> str | None:
+    """The coarsest label, such as a test's number, whose rows the environments would part.
+
+    Each of its values has a condition of its own, which a replicate's number has not. Where every
+    row has other weather, nothing better is known than what the rows are numbered by.
+    """
+    unshared = _count(places) == len(places)
+    usable = [
+        name
+        for name, each in labels.items()
+        if FEWEST_SITES <= each.nunique() < min(_count(places), _OWN_VALUES * each.count())
+        if (unshared and names_numbered(name))
+        or (environment.groupby(each.to_numpy()).nunique() == 1).all().any()
+    ]
+    return min(usable, key=lambda name: labels[name].nunique(), default=None)
+
+
+def _steady(conditions: pd.DataFrame, columns: dict[str, Column]) -> list[str]:
+    """The numeric conditions other than time."""
+    numbers = [columns[name] for name in conditions if not columns[name].levels]
+    return [each.name for each in numbers if not each.holds("exposure_time", "calendar_year")]
+
+
+def _as_designed(conditions: pd.DataFrame, columns: dict[str, Column]) -> pd.DataFrame:
+    """The conditions, less those measured on each replicate if the table is of an experiment.
+
+    Every level of a factor recurs, and the factors part the rows into equal sets.
+    """
+    factors = conditions[[n for n, cells in conditions.items() if cells.duplicated(False).all()]]
+    times = [name for name in factors if columns[name].holds("exposure_time")]
+    longest = _MOST_REPLICATES * _count(_codes(factors[times]))
+    designed = _steady(factors, columns) and (
+        _in_equal_sets(factors, _MOST_REPLICATES)
+        or _in_equal_sets(factors.drop(columns=times), longest)
+    )
+    measured = [name for name in _steady(conditions, columns) if name not in factors]
+    return conditions.drop(columns=measured) if designed else conditions
+
+
+def _in_equal_sets(factors: pd.DataFrame, largest: int) -> bool:
+    sizes = pd.Series(np.bincount(_codes(factors)))
+    usual = sizes.mode()[0]
+    equal = (sizes == usual).mean() >= _COMPLETE
+    return bool(equal and 2 <= usual <= largest and len(sizes) >= FEWEST_SITES)
+
+
+def _is_log(time: pd.Series, y: pd.Series, columns: dict[str, Column]) -> bool:
+    """Whether the damage grows from each time to the next, as on one probe."""
+    quantity = columns[str(y.name)].quantity
+    if not (quantity and quantity.cumulative and time.is_unique):
+        return False
+    return bool(np.corrcoef(time.rank(), y.rank())[0, 1] > _MONOTONIC)
+
+
+def _is_one_site(counts: dict[str, int], one_history: bool, size: int) -> bool:
     """Whether the labels name one place, or neither they nor the conditions part the rows."""
     if {count for name, count in counts.items() if names_place(name)} == {1}:
         return True
     others = {count for name, count in counts.items() if not names_specimen(name)}
-    return not steady and others <= {1, size}
+    return one_history and others <= {1, size}
 
 
 def _qualified(environments: Sites, counts: dict[str, int]) -> Sites:

@@ -16,26 +16,6 @@ def test_several_outcomes_or_none_are_listed(steel):
         understand(steel.rename(columns={"loss": "z"}))
 
 
-@pytest.mark.parametrize(
-    "header",
-    [
-        *("rate", "loss (mils)", "Weight loss (g)", "log_loss", "loss_std", "remaining life"),
-        *("Remaining wall thickness", "Corrosivity category", "ln(corrosion rate)"),
-        *("Inhibition efficiency (%)", "Weight change (g)"),
-    ],
-)
-def test_a_column_that_gives_the_answer_away_is_left_out_unless_named(steel, header):
-    steel[header] = np.arange(len(steel)) + 0.5
-    problem = understand(steel, "loss")
-    assert list(problem.X) == INPUTS
-    assert f"{header!r}: would give 'loss' away" in " ".join(problem.notes)
-    assert header in understand(steel, "loss", keep=[header]).X
-
-
-def test_correlation_alone_leaves_nothing_out(steel):
-    assert "dose" in understand(steel.assign(dose=2 * steel.loss)).X
-
-
 def test_labels_constants_dates_and_restatements_are_left_out(steel):
     rows = range(len(steel))
     extra = {"No.": rows, "Coupon ID": rows, "pH": 7.0, "seen": pd.Timestamp("2020-01-01")}
@@ -54,12 +34,19 @@ def test_gaps_may_cost_a_third_of_the_rows_in_all(gaps, given_up):
     assert too_empty(empty, needed=["y", "b"]) == []
 
 
-@pytest.mark.parametrize("header", ["IE (%)", "%IE", "η (%)", "Inh. eff. (%)", "θ", "W2 (g)"])
-def test_a_laboratorys_other_results_are_no_inputs(steel, header):
-    table = steel.assign(**{header: steel["loss"] / steel["loss"].max()})
-    assert header not in understand(table).X
+@pytest.mark.parametrize("header", ["Trial", "Core", "Test #", "Exp number", "Coupon S/N", "IMO"])
+def test_a_count_of_tests_or_specimens_is_no_input(steel, header):
+    assert list(understand(steel.assign(**{header: steel.index % 3 + 1})).X) == INPUTS
 
 
-@pytest.mark.parametrize("header", ["η (mV)", "eta", "θ"])
-def test_an_overpotential_or_an_angle_is_an_input(steel, header):
-    assert header in understand(steel.assign(**{header: steel.index % 7 * 10.0})).X
+def test_what_only_sounds_like_a_count_is_an_input(steel):
+    count = steel.index % 3 + 1
+    extra = {"Test": ["LPR", "coupon"] * 60, "Plate": 4 * count, "Cycle #": count, "Exp": count}
+    assert list(understand(steel.assign(**extra)).X) == [*INPUTS, *extra]
+
+
+def test_the_depth_of_the_sea_is_not_taken_for_a_pit(steel):
+    table = steel.rename(columns={"loss": "z"})
+    assert understand(table.assign(**{"Depth (m)": steel.loss / 1e6})).target.name == "Depth (m)"
+    with pytest.raises(DataError, match="No column is named like"):
+        understand(table.assign(**{"Depth (m)": steel.RH}))

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.utils import Tags
 
-from symcorr.errors import DataError, unknown
+from symcorr.errors import DataError
 from symcorr.expression.tree import evaluate
 from symcorr.models.estimator import TableEstimator
 from symcorr.models.laws.statement import Request, Statement
@@ -19,7 +19,7 @@ from symcorr.models.loss import may_log, to_scale, usable
 from symcorr.search.calibration.groupwise import GroupFits, calibrate_groups, refit
 from symcorr.search.calibration.single import Calibration, calibrate, descended
 from symcorr.search.sample import Sample, kernel
-from symcorr.table.columns import describe
+from symcorr.table.columns import describe, find_header
 from symcorr.table.frames import as_labels, rows
 
 _Result = TypeVar("_Result", Calibration, GroupFits)
@@ -50,6 +50,8 @@ class LawRegressor(RegressorMixin, TableEstimator):
         The fitted expression tree.
     loss_
         The loss that was used.
+    by_
+        The whole header of the column ``by``, or None.
     """
 
     def __init__(
@@ -87,18 +89,19 @@ class LawRegressor(RegressorMixin, TableEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Find the constants. ``groups`` gives each row's site."""
         table, target = self._training_rows(X, y, groups)
+        self.by_ = None if self.by is None else find_header(self.by, list(table))
         statement = self._statement(table, target)
-        if self.by is None:
+        if self.by_ is None:
             self._fit_once(statement, table, target, groups)
         else:
-            self._fit_by(self.by, statement, table, target)
+            self._fit_by(self.by_, statement, table, target)
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The law's value in each row; NaN in a group that was not fitted."""
         table = self._read(X)
-        if self.by is not None and not self.columns_[self.by].levels:
-            table[self.by] = as_labels(table[self.by])
+        if self.by_ is not None and not self.columns_[self.by_].levels:
+            table[self.by_] = as_labels(table[self.by_])
         return evaluate(self.formula_, table) + np.zeros(len(table))
 
     def __sklearn_tags__(self) -> Tags:
@@ -112,7 +115,7 @@ class LawRegressor(RegressorMixin, TableEstimator):
         target = y.name or ""
         inputs = describe(table.assign(**{target: y.to_numpy()}))
         outcome = inputs.pop(target)
-        inputs.pop(self.by or "", None)
+        inputs.pop(self.by_ or "", None)
         law, chosen = self.law, self.columns
         if law is None:
             numeric = [name for name, column in inputs.items() if not column.levels]
@@ -133,8 +136,6 @@ class LawRegressor(RegressorMixin, TableEstimator):
         self.formula_ = found.form.formula
 
     def _fit_by(self, by: str, statement: Statement, table: pd.DataFrame, y: pd.Series) -> None:
-        if by not in table:
-            raise unknown("column", by, table.columns)
         if statement.form.held.all():
             raise DataError(
                 "by= needs a constant to fit for each group, and the law has none left."

@@ -19,7 +19,7 @@ from symcorr.models.options import Data, Options
 from symcorr.table.columns import Column, describe, find_header
 from symcorr.table.frames import JOINT, as_labels, header_text, with_joined_labels
 from symcorr.table.labels import names_part
-from symcorr.table.problem import Problem, understand, with_implied_columns
+from symcorr.table.problem import Problem, Table, understand
 from symcorr.table.reading import as_frame
 from symcorr.table.roles import find_target
 from symcorr.table.sites import numbered_within
@@ -75,9 +75,14 @@ def fit_law(
     """
     options = Options.of(keywords)
     request = Request(law, columns, fixed, bounds, start, options.inputs)
-    data = data if isinstance(data, Problem) else as_frame(data)
-    by = None if by is None else _in_full(header_text(by), data, target, options)
-    problem, statement = _prepared(data, target, request, by, options)
+    by = None if by is None else header_text(by)
+    if isinstance(data, Problem) or options.descriptors:
+        problem, statement, by = _from_problem(data, target, request, by, options)
+    else:
+        problem, statement, by = _from_table(Table.of(data, target), target, request, by, options)
+    if by and not problem.inputs[by].levels:
+        X = problem.X.assign(**{by: as_labels(problem.X[by]).astype("category")})
+        problem = replace(problem, X=X, inputs=_grouped(X, problem.inputs, by))
     split = split_for(problem, statement, by, options)
     result = fit(problem, LawRegressor(statement, by=by, n_jobs=options.n_jobs), options, split)
 
@@ -91,54 +96,43 @@ def fit_law(
     return equation
 
 
-def _in_full(by: str, data: pd.DataFrame | Problem, target: str | None, options: Options) -> str:
-    """Points that are numbered afresh on each line are grouped by line and number together."""
-    if isinstance(data, Problem) or options.descriptors or by not in data or not names_part(by):
-        return by
-    table, _ = with_implied_columns(data, target)
-    return JOINT.join([*numbered_within(table, by), by])
-
-
-def _prepared(
-    data: pd.DataFrame | Problem,
-    target: str | None,
-    request: Request,
-    by: str | None,
-    options: Options,
-) -> tuple[Problem, Statement]:
-    """The rows and sites, and the law over their columns."""
-    if isinstance(data, Problem) or options.descriptors:
-        problem = options.understand(data, target, keep=[by] if by else [])
-        statement = request.state(
-            problem.X, _grouped(problem.X, problem.inputs, by), problem.target
-        )
-    else:
-        problem, statement = _from_table(data, target, request, by, options.groups)
-    if by and not problem.inputs[by].levels:
-        X = problem.X.assign(**{by: as_labels(problem.X[by]).astype("category")})
-        problem = replace(problem, X=X, inputs=_grouped(X, problem.inputs, by))
-    return problem, statement
+def _from_problem(
+    data: Data, target: str | None, request: Request, by: str | None, options: Options
+) -> tuple[Problem, Statement, str | None]:
+    """Descriptors come of the inputs, so these are settled before the law."""
+    if not isinstance(data, Problem):
+        data = as_frame(data)
+    by = by and find_header(by, data.inputs if isinstance(data, Problem) else list(data))
+    problem = options.understand(data, target, keep=[by] if by else [])
+    inputs = _grouped(problem.X, problem.inputs, by)
+    return problem, request.state(problem.X, inputs, problem.target), by
 
 
 def _from_table(
-    frame: pd.DataFrame, target: str | None, request: Request, by: str | None, groups: Any
-) -> tuple[Problem, Statement]:
+    table: Table, target: str | None, request: Request, by: str | None, options: Options
+) -> tuple[Problem, Statement, str | None]:
     """The law is settled first, so that only gaps in its own columns cost rows."""
-    table, _ = with_implied_columns(frame, target)
-    joined = [by] if by else []
-    table = with_joined_labels(table, joined)
-    inputs, outcome = _roles(table, target)
-    inputs = _grouped(table, inputs, by)
-    statement = request.state(table, inputs, outcome)
-    used = statement.inputs + joined
+    if by:
+        by = _in_full(by, table.frame)
+        table = table._replace(frame=with_joined_labels(table.frame, [by]))
+    inputs, outcome = _roles(table.frame, target)
+    inputs = _grouped(table.frame, inputs, by)
+    statement = request.state(table.frame, inputs, outcome)
+    used, groups = statement.inputs + ([by] if by else []), options.groups
     automatic = isinstance(groups, str) and groups == "auto"
     # In a table of nothing but group, input and target, the groups are the only sites there are.
     if by and automatic and len(inputs) == len(used) == 2 and len(inputs[by].levels) > 1:
         groups = by
-    problem = understand(
-        frame, target, inputs=used, groups=groups, joined=joined, fewest_rows=_FEWEST_ROWS
-    )
-    return problem, statement
+    problem = understand(table, target, inputs=used, groups=groups, fewest_rows=_FEWEST_ROWS)
+    return problem, statement, by
+
+
+def _in_full(by: str, frame: pd.DataFrame) -> str:
+    """Points that are numbered afresh on each line are grouped by line and number together."""
+    if by not in frame and JOINT in by:
+        return by
+    by = find_header(by, list(frame))
+    return JOINT.join([*numbered_within(frame, by), by]) if names_part(by) else by
 
 
 def _roles(table: pd.DataFrame, target: str | None) -> tuple[dict[str, Column], Column]:

@@ -29,8 +29,7 @@ from symcorr.models.laws.conversions import in_target_unit
 from symcorr.models.laws.own_formula import read_formula
 from symcorr.models.laws.published import PublishedLaw
 from symcorr.search.calibration.form import Form
-from symcorr.table.columns import Column
-from symcorr.table.frames import header_text
+from symcorr.table.columns import Column, find_header
 
 MAX_CONSTANTS = 50
 
@@ -132,9 +131,7 @@ class Request:
         return find_law(self.law) if bare_name or law_key(self.law) in LAWS else None
 
     def _allowed(self, inputs: Mapping[str, Column]) -> dict[str, Column]:
-        names = [header_text(name) for name in (inputs if self.inputs is None else self.inputs)]
-        for name in set(names) - set(inputs):
-            raise unknown("column", name, inputs)
+        names = [find_header(n, inputs) for n in (inputs if self.inputs is None else self.inputs)]
         return {name: inputs[name] for name in names}
 
     def _from_catalogue(

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from symcorr.corrosion.names import words
 from symcorr.errors import DataError, listing, unknown
 from symcorr.table.columns import Column
 from symcorr.table.frames import answer_key, as_labels, rows
+from symcorr.table.results import is_result
 
 Label = bool | int | float | str
 
@@ -25,11 +25,6 @@ _GOOD_NEWS = re.compile(
     r"|free|pass|resist|immun|safe|intact|surviv|accept|(?<![a-z])(ok|good|sound)(?![a-z])"
     r"|protect|suitab|absen|uniform|general|[无未不]"
 )
-_OF_PITS = re.compile(
-    r"\b(n?pits?|pitted|pitting)\b|locali[sz]ed (corrosion|attack|depth)|点蚀|蚀坑|局部腐蚀"
-)
-# A pitting resistance or a critical pitting temperature is known before the test.
-_OF_THE_STEEL = re.compile(r"resistance|equivalent|critical|耐|当量|临界")
 
 
 def verdict_among(columns: dict[str, Column]) -> str | None:
@@ -44,10 +39,7 @@ def verdict_among(columns: dict[str, Column]) -> str | None:
 
 def tells_of_pits(column: Column) -> bool:
     """Whether a column is known only after the test, as a count or a depth of pits is."""
-    if column.quantity:
-        return column.quantity.outcome
-    header = " ".join(words(column.name))
-    return bool(_OF_PITS.search(header)) and not _OF_THE_STEEL.search(header)
+    return is_result(column)
 
 
 def two_labels(y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:

@@ -97,3 +97,16 @@ def test_chunks_go_through_joblib_and_give_the_same_constants(inspections):
 def test_sites_may_be_given_as_an_array_beside_the_groups(inspections):
     table = inspections(6)
     assert fit(table, groups=table["point"].to_numpy() % 3, cv=None).record.sites == 3
+
+
+@pytest.mark.parametrize("descriptors", [False, True])
+def test_the_groups_and_the_inputs_may_be_named_without_their_units(inspections, descriptors):
+    table = inspections(4).rename(columns={"point": "Height (m)", "t": "t (y)"})
+    keywords = {"cv": None, "descriptors": descriptors}
+    short = fit(table, by="Height", inputs=["t"], **keywords)
+    assert short.by == "Height (m)"
+    assert short.constants.equals(fit(table, by="Height (m)", **keywords).constants)
+    estimator = symcorr.LawRegressor("power", by="Height").fit(
+        table.drop(columns="loss"), table.loss
+    )
+    assert estimator.predict(table.drop(columns="loss")) == pytest.approx(short.predict(table))

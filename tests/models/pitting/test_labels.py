@@ -2,8 +2,7 @@ import pandas as pd
 import pytest
 
 from symcorr import DataError
-from symcorr.models.pitting.labels import pitted_rows, pitting_label, tells_of_pits, two_labels
-from symcorr.table.columns import Column
+from symcorr.models.pitting.labels import pitted_rows, pitting_label, two_labels
 
 
 @pytest.mark.parametrize(
@@ -77,22 +76,6 @@ def test_new_rows_must_use_the_models_labels():
     assert pitted_rows(pd.Series(["YES", "no"]), ("no", "yes")).tolist() == [True, False]
     with pytest.raises(DataError, match="neither 'no' nor 'yes' in row 1"):
         pitted_rows(pd.Series(["yes", "maybe"]), ("no", "yes"))
-
-
-@pytest.mark.parametrize(
-    "header",
-    ["number of pits", "PitCount", "npits", "Localised attack depth", "点蚀数", "蚀坑密度"],
-)
-def test_a_measure_of_the_pits_is_known_only_afterwards(header):
-    assert tells_of_pits(Column(header))
-
-
-@pytest.mark.parametrize(
-    "header",
-    ["pitch", "precipitation", "Critical pitting temperature", "localised flow", "耐点蚀当量"],
-)
-def test_a_condition_or_a_property_of_the_steel_is_known_before(header):
-    assert not tells_of_pits(Column(header))
 
 
 def test_an_initial_is_the_same_answer_as_its_word():
