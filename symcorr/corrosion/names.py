@@ -78,7 +78,7 @@ _NAMES = {
     "tube thickness, steel thickness, 壁厚",
     "required_thickness": "treq, min thickness, retirement thickness, mawt",
     "remaining_thickness": "tact, remaining wall, measured thickness, actual thickness, "
-    "final thickness, tmeas, trem, rwt, 剩余壁厚",
+    "final thickness, trem, 剩余壁厚",
     "corrosion_allowance": "allowance",
     "diameter": "od, dia, outer diameter, inner diameter, outside diameter, 管径",
     "remaining_life": "rul, remnant life, remaining useful life, 剩余寿命",
@@ -118,6 +118,8 @@ AMBIGUOUS: dict[str, tuple[tuple[str, str], ...]] = {
     "Tmin": (("temperature", "any"), ("required_thickness", "unit")),
     "Tmax": (("temperature", "any"),),
     "tmin": (("required_thickness", "corrosion"),),
+    # Without a length for its unit, either may be a temperature: that of return water, for one.
+    **dict.fromkeys(("tmeas", "rwt"), (("remaining_thickness", "unit"),)),
     "rate": _RATES,
     "cr": (("chromium", "alloy"), *_RATES),
     "CR": (("chromium", "capitals"), *_RATES),
