@@ -84,12 +84,12 @@ def find_sites(
     places, shared = _environments(conditions[environment], columns)
     if label := _site_column(named, places):
         return _labelled(named[label], places)
-    if label := _label_of_conditions(every, conditions[environment], places):
-        return _qualified(_labelled(every[label], places), counts)
     time = next((name for name in numbers if columns[name].holds("exposure_time")), None)
     if time and _is_one_site(counts, not steady or _is_log(conditions[time], y, columns), len(y)):
         note = f"One site's series in {time!r}."
         return Sites(_codes(conditions), note, series_time=time, replicates=True)
+    if label := _label_of_conditions(every, conditions[environment], places):
+        return _qualified(_labelled(every[label], places), counts)
     if _count(places) < FEWEST_SITES:
         places, shared = _codes(conditions[steady]), steady
     if _count(places) == len(places):
