@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from symcorr.assessment.swings import compute_cases, on_features, swings, typical_case
+from symcorr.errors import DataError
 from symcorr.explanation import effects, physics, row_choice
 from symcorr.explanation.encoded import EncodedModel
 from symcorr.explanation.predictors import predictor_of
@@ -17,7 +18,7 @@ from symcorr.models.model import Model, Regression
 from symcorr.models.pitting.model import PittingModel
 from symcorr.models.plots import axis_label, plain
 from symcorr.models.summary import number
-from symcorr.reporting.document import Block, Heading, Paragraph, Table
+from symcorr.reporting.document import Block, Heading, Paragraph, Picture, Table
 from symcorr.reporting.pictures import picture
 
 _WAYS = {"+": "rises", "-": "falls", "mixed": "goes both ways", "flat": "does not change"}
@@ -33,30 +34,35 @@ def drivers(model: Model) -> Iterator[Block]:
     if isinstance(model, Equation) and model.physics:
         yield Paragraph(f"Over the whole of its valid ranges: {'; '.join(model.physics)}.")
     direct = on_features(model)
-    table = swings(direct).head(_SWINGS_SHOWN)
-    if len(table):
-        yield picture(
-            "drivers",
-            "The prediction as each input crosses its range, with the others at their typical "
-            "values. At a bar's ends are the input's values there. The line is the typical case.",
-            partial(_draw_swings, direct, table),
-            inches=(6.3, 0.75 + 0.24 * len(table)),
-        )
-    if np.isfinite([model.domain.get(name, (0, 0)) for name in model.used]).all():
-        yield from _directions(direct)
+    if len(table := swings(direct)):
+        yield _swings_picture(direct, table)
+    yield from _directions(direct)
     if isinstance(model, PittingModel) and len(model.offered) > 1:
         caption = "The probability of pitting over the two leading inputs."
         yield picture("map", caption, partial(model.plot, "map"), inches=(5.2, 4))
 
 
-def _directions(model: Model) -> Iterator[Block]:
-    # Directions alone take a tenth of the predictions that a whole explanation does.
-    points = row_choice.chosen(model, None, None)[0]
-    predictor = predictor_of(model, points, None, None)
-    expected = physics.expected_directions(predictor.target, predictor.context, {})
-    checks = physics.check(
-        effects.movements(EncodedModel(predictor, points, points, False)), expected
+def _swings_picture(model: Model, table: pd.DataFrame) -> Picture:
+    shown = table.head(_SWINGS_SHOWN)
+    caption = (
+        "The prediction as each input crosses its range, with the others at their typical "
+        "values. At a bar's ends are the input's values there. The line is the typical case."
     )
+    if len(shown) < len(table):
+        caption += f" Of {len(table)} inputs, the {len(shown)} that move it most are shown."
+    draw = partial(_draw_swings, model, shown)
+    return picture("drivers", caption, draw, inches=(6.3, 0.75 + 0.24 * len(shown)))
+
+
+def _directions(model: Model) -> Iterator[Block]:
+    try:
+        checks = _checks(model)
+    except DataError:
+        yield Paragraph(
+            "The inputs' directions were not set against corrosion science. That needs a closed "
+            "range for each input, and a finite prediction wherever all are within their ranges."
+        )
+        return
     if checks.empty:
         return
     rows = [
@@ -67,6 +73,15 @@ def _directions(model: Model) -> Iterator[Block]:
         "What the prediction does as each input rises, against what corrosion science expects."
     )
     yield Table("physics", caption, ["Input", "Found", "Expected", "Verdict"], rows)
+
+
+def _checks(model: Model) -> pd.DataFrame:
+    # Directions alone take a tenth of the predictions that a whole explanation does.
+    points = row_choice.chosen(model, None, None)[0]
+    predictor = predictor_of(model, points, None, None)
+    expected = physics.expected_directions(predictor.target, predictor.context, {})
+    movements = effects.movements(EncodedModel(predictor, points, points, False))
+    return physics.check(movements, expected)
 
 
 def _draw_swings(model: Model, table: pd.DataFrame, ax: Axes) -> None:
