@@ -87,6 +87,7 @@ def _of_comparison(comparison: Comparison, ranking: pd.DataFrame | None) -> Docu
         ),
         Heading("The comparison"),
         Paragraph("Every model was fitted to the same rows, and judged on the same held-out ones."),
+        *(Paragraph(each) for each in comparison.notes if each not in best.notes),
         *(Paragraph(each) for each in others if each not in [best.verdict, *best.description()]),
         Table(
             "comparison",
@@ -124,7 +125,7 @@ def _body(model: Model, ranking: pd.DataFrame | None) -> Iterator[Block]:
     if ranking is not None:
         yield from remaining_lives(ranking)
     yield from assumptions(model)
-    yield from provenance(model.record)
+    yield from provenance(model)
 
 
 def _subject(model: Model) -> str:

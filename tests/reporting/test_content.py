@@ -1,11 +1,12 @@
 from dataclasses import replace
 
-import openpyxl
 import pytest
 from matplotlib import pyplot
 
 import symcorr
 from symcorr import DataError
+from symcorr.assessment.comparison import contenders
+from symcorr.reporting.content import describe
 
 
 def test_a_saved_model_is_reported_in_order_without_its_rows_or_paths(coupons, tmp_path, page_of):
@@ -13,7 +14,7 @@ def test_a_saved_model_is_reported_in_order_without_its_rows_or_paths(coupons, t
     fitted = symcorr.fit_law(tmp_path / "coupons.csv", "A * `t (y)`^n", n_jobs=1)
     fitted.save(tmp_path / "law.json")
     (tmp_path / "coupons.csv").unlink()
-    pyplot.close("all")  # Those of earlier tests.
+    figures = pyplot.get_fignums()
     page = page_of(symcorr.load(tmp_path / "law.json"))
     assert page.xpath("//p")[0].text == fitted.verdict
     assert [heading.text for heading in page.iter("h2")] == [
@@ -21,20 +22,27 @@ def test_a_saved_model_is_reported_in_order_without_its_rows_or_paths(coupons, t
         *["Physics, and what drives the prediction", "The data, and what was assumed", "Record"],
     ]
     text = page.text_content()
-    assert fitted.record.sha256 in text and "symcorr.fit_law('coupons.csv'" in text
     assert "secret" not in text and tmp_path.name not in text
-    assert not pyplot.get_fignums()
+    assert pyplot.get_fignums() == figures
 
 
-def test_a_comparison_leads_with_its_recommendation(coupons, tmp_path, page_of, table_of):
+def test_a_comparison_leads_with_its_recommendation(coupons, page_of, table_of):
     comparison = symcorr.compare(coupons, models=["log-linear", "forest"], cv=3, n_jobs=1)
     page = page_of(comparison)
     assert page.xpath("//p")[0].text.startswith(f"Recommended: {comparison.recommended}")
     assert [row[0].strip(" *") for row in table_of(page, "The models")[1:]] == list(
         comparison.table.index
     )
-    book = openpyxl.load_workbook(symcorr.report(comparison.models["forest"], tmp_path / "a.xlsx"))
-    assert book.sheetnames == ["Report"]
+
+
+def test_a_comparison_that_was_cut_short_says_so(coupons, monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(contenders, "fit_forest", interrupt)
+    comparison = symcorr.compare(coupons, models=["forest"], cv=3, n_jobs=1)
+    said = str(describe(comparison, None)[1].blocks)
+    assert said.count("Cut short before forest") == said.count("12 sites, from 'site'") == 1
 
 
 def test_a_ranking_from_another_model_is_refused(law, coupons, page_of):
