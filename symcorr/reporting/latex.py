@@ -29,16 +29,25 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[margin=22mm]{geometry}
 \usepackage{amsmath,array,booktabs,graphicx,iftex,longtable}
 % \foreign{text}{its code points}: pdfLaTeX has no glyphs for scripts such as Chinese, and prints
-% their code points. XeLaTeX and LuaLaTeX print the text itself if they find one of these fonts.
+% their code points. XeLaTeX and LuaLaTeX do so only for a character that no font here has.
 \newcommand{\foreign}[2]{#2}
 \ifPDFTeX
   \usepackage[T1]{fontenc}
   \usepackage{lmodern}
 \else
   \usepackage{fontspec}
-  \newcommand{\tryfont}[1]{%
-    \IfFontExistsTF{#1}{\renewcommand{\foreign}[2]{{\fontspec{#1}##1}}}{}}
+  \newcommand{\sparefont}{}
+  \newcommand{\tryfont}[1]{\IfFontExistsTF{#1}{\renewfontfamily\sparefont{#1}}{}}
   \tryfont{Noto Serif CJK SC}\tryfont{Songti SC}\tryfont{Microsoft YaHei}
+  \ExplSyntaxOn
+  \NewDocumentCommand{\glyph}{m}{
+    \iffontchar\font`#1\relax #1\else
+      \group_begin: \sparefont \iffontchar\font`#1\relax #1\group_end: \else
+      \group_end: [U+\int_compare:nT{`#1<4096}{0}\int_to_Hex:n{`#1}]\allowbreak \fi
+    \fi
+    \ifnum`#1>"2E7F\relax \allowbreak \fi} % Chinese has no spaces to break a line at.
+  \RenewDocumentCommand{\foreign}{mm}{\str_map_function:nN{#1}\glyph}
+  \ExplSyntaxOff
 \fi
 \allowdisplaybreaks
 \setcounter{secnumdepth}{0}
@@ -159,4 +168,5 @@ def _text(text: str) -> str:
 
 
 def _foreign(text: str) -> str:
-    return rf"\foreign{{{text}}}{{{code_points(text)}}}"
+    breakable = r"\allowbreak".join(map(code_points, text))
+    return rf"\foreign{{{text}}}{{{breakable}}}"

@@ -1,8 +1,12 @@
+import re
 import subprocess
+import unicodedata
 
 import pytest
 
 import symcorr
+from symcorr.reporting.document import Document, Table
+from symcorr.reporting.latex import write_latex
 
 
 @pytest.fixture
@@ -33,6 +37,17 @@ def test_it_compiles_and_names_stay_text(everything, hostile, typeset, tmp_path)
 
 def test_xelatex_prints_chinese(everything, typeset, tmp_path):
     assert "温度" in typeset(symcorr.report(everything, tmp_path / "a.tex"), "xelatex")[0]
+
+
+@pytest.mark.parametrize("engine", ["pdflatex", "xelatex"])
+def test_no_letter_is_lost_or_runs_off_the_page(engine, typeset, tmp_path):
+    names = ["głębokość", "değeri", "ر", "водопроницаемость", "土壤中氯离子的含量" * 2]
+    table = Table("a", "", ["Column", "Meaning"], [[name, "word " * 30] for name in names])
+    write_latex(Document("Title", [table]), tmp_path / "a.tex")
+    text, log = typeset(tmp_path / "a.tex", engine)
+    read = re.sub(r"\[U\+(\w{4})\]", lambda code: chr(int(code[1], 16)), text)
+    assert set("".join(names)) <= set(unicodedata.normalize("NFC", read))
+    assert "Overfull" not in log
 
 
 def test_a_very_long_law_fits_the_page(typeset, tmp_path):
