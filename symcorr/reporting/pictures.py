@@ -1,11 +1,11 @@
-"""Plots as pictures for a report, drawn apart from the user's own figures."""
+"""Plots as pictures for a report, drawn apart from the user's own figures and style."""
 
 import warnings
 from collections.abc import Callable
 from io import BytesIO
 from typing import Any
 
-import matplotlib
+import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
@@ -25,9 +25,9 @@ def picture(
     """Draw the panels side by side."""
     fonts = ["DejaVu Sans", *(font for font in _FALLBACKS if font in get_font_names())]
     style: Any = {"font.family": fonts, "font.size": 8, "axes.titlesize": 8.5}
-    style |= {"axes.spines.top": False, "axes.spines.right": False, "text.usetex": False}
+    style |= {"axes.spines.top": False, "axes.spines.right": False}
     png = BytesIO()
-    with matplotlib.rc_context(style), warnings.catch_warnings():
+    with matplotlib.style.context(["default", style]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure = Figure(figsize=inches, layout="constrained")
         for draw, ax in zip(panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True):
