@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from math import floor, isfinite, log10
 
 import numpy as np
+from rich.cells import cell_len
 
 from symcorr.expression.printing.rounding import to_figures
 from symcorr.expression.printing.splitting import width
@@ -177,7 +178,7 @@ def _needs(title: str, cells: list[Cell], title_on_one_line: bool) -> tuple[floa
     if widest <= _UNBROKEN:
         least = most
     if title_on_one_line:
-        most = max(most, _PADDING + 1.1 * len(title))
+        most = max(most, _PADDING + 1.1 * cell_len(title))
     if not any(isinstance(cell, Node) for cell in cells):
         least = min(least, _LONGEST_WORD)
     return least, most
@@ -186,4 +187,4 @@ def _needs(title: str, cells: list[Cell], title_on_one_line: bool) -> tuple[floa
 def _width(cell: Cell) -> float:
     if isinstance(cell, Node):
         return 1.15 * width(cell)
-    return len(str(cell))
+    return cell_len(str(cell))

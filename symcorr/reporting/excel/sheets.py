@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import ceil, isfinite
 from typing import Any
 
+from rich.cells import cell_len
 from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_rowcol_to_cell
 
@@ -94,7 +95,7 @@ class Sheet:
     def fit(self, cells: Sequence[object]) -> None:
         """Make the row tall enough for its wrapped text, which not every viewer does itself."""
         texts = zip(cells, self.widths, strict=False)
-        lines = max(ceil(1.1 * len(c) / width) if isinstance(c, str) else 1 for c, width in texts)
+        lines = max(ceil(1.1 * cell_len(c) / w) if isinstance(c, str) else 1 for c, w in texts)
         if lines > 1:
             self.sheet.set_row(self.row, min(_LINE_POINTS * lines, _TALLEST))
 
@@ -105,7 +106,7 @@ class Sheet:
     def prose(self, text: str, style: str = "prose") -> None:
         """A paragraph across all the columns."""
         size = _STYLES[style].get("font_size", 11) / 11
-        lines = max(1, ceil(1.05 * size * len(text) / sum(self.widths)))
+        lines = max(1, ceil(1.05 * size * cell_len(text) / sum(self.widths)))
         self.sheet.merge_range(
             self.row, 0, self.row, len(self.widths) - 1, "", self.book.style(style)
         )

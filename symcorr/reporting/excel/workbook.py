@@ -30,7 +30,7 @@ from symcorr.reporting.excel.calculator import add_calculator
 from symcorr.reporting.excel.sheets import Book, Sheet
 
 _TYPESETTER = Typesetter(TEXT)
-_WIDTHS = (36, 20, 28, 16, 16, 16)
+_WIDTHS = (34, 40, 26, 14, 16, 16)
 _ROWS_AN_INCH = 4.8
 _POINTS_TO_SIGN_IN = 32
 _LONG = 40
@@ -71,6 +71,8 @@ def _add(sheet: Sheet, block: Block, document: Document) -> None:
                 sheet.prose(line)
         case Table() if len(block.rows) > _LONG or len(block.header) > len(_WIDTHS):
             name = block.name.title()
+            if sheet.book.workbook.get_worksheet_by_name(name):
+                name += " Table"
             sheet.prose(f"{document.label(block)} See the sheet {name}.", "caption")
             _add_on_own_sheet(sheet.book, name, block)
         case Table():

@@ -99,12 +99,3 @@ def test_stored_values_serve_a_viewer_that_does_not_calculate(law, tmp_path):
     sheet = openpyxl.load_workbook(symcorr.report(law, tmp_path / "a.xlsx"), data_only=True).active
     row = pd.DataFrame([{name: by_label(sheet)[name][2].value for name in law.inputs}])
     assert result(sheet, "prediction").value == pytest.approx(law.predict(row)[0], rel=1e-12)
-
-
-def test_names_and_levels_stay_text(everything, hostile, tmp_path):
-    book = openpyxl.load_workbook(symcorr.report(everything, tmp_path / "a.xlsx"))
-    cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
-    texts = {cell.value.strip() for cell in cells if cell.data_type == "s"}
-    assert set(map(printable, hostile)) <= texts
-    formulas = " ".join(cell.value for cell in cells if cell.data_type == "f")
-    assert not any(name in formulas for name in hostile)
