@@ -42,7 +42,8 @@ def _settings(model: Model, case: Case) -> str:
         # A symbol, unlike a header, does not show its unit.
         return f"{model.short_names[name]} = {text} {model.offered[name].unit or ''}".rstrip()
 
-    return ", ".join(setting(name, value) for name, value in case.items())
+    # Headers and levels often hold commas.
+    return "; ".join(setting(name, value) for name, value in case.items())
 
 
 def _steps(equation: Equation, case: Case) -> Table:

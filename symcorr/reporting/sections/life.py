@@ -47,7 +47,10 @@ def remaining_lives(ranking: pd.DataFrame) -> Iterator[Block]:
     inches = (6.3, 1 + 0.15 * min(len(ranking), MOST_PLOTTED))
     yield picture("life", "The most urgent assets.", partial(plot_life, ranking), inches=inches)
     yield _table(ranking)
-    caption = "What raises each asset's damage over that of a typical asset of its age."
+    caption = (
+        "What raises each asset's damage over that of a typical asset of its age. Age itself is "
+        "named only where nothing else stands out."
+    )
     rows = ranking[["asset", "drivers"]].to_numpy().tolist()
     yield Table("drivers", caption, ["Asset", "Drivers"], rows, _ROWS_ON_A_PAGE)
 

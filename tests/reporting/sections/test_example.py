@@ -11,7 +11,7 @@ from symcorr.expression.parser import parse
 def test_the_worked_example_checks_with_a_calculator(law, page_of, table_of):
     page = page_of(law)
     t, so2 = map(
-        float, re.search(r"Take t = ([\d.]+) y, SO2 = ([\d.]+)", page.text_content()).groups()
+        float, re.search(r"Take t = ([\d.]+) y; SO2 = ([\d.]+)", page.text_content()).groups()
     )
     a, n, b = (float(row[1]) for row in table_of(page, "Constants")[1:])
     *steps, result = (float(row[1]) for row in table_of(page, "step by step")[1:])
