@@ -94,9 +94,18 @@ def _plainest(equation: Equation, taught: Problem) -> Equation:
     if least < _EXACT * variance:
         return equation
     close = [each for each in equation.alternatives if each.error**2 <= least + _SLACK * variance]
-    smallest = min(close, key=lambda each: each.formula.size).formula
+    close.sort(key=lambda each: each.formula.size)
+    front = (*close, *(each for each in equation.alternatives if each not in close))
+    smallest = front[0].formula
     citation = equation.citation if smallest.form == equation.formula.form else ""
-    return replace(equation, formula=smallest, stderr=None, freedom=np.inf, citation=citation)
+    return replace(
+        equation,
+        formula=smallest,
+        alternatives=front,
+        stderr=None,
+        freedom=np.inf,
+        citation=citation,
+    )
 
 
 def _answered(encoded: EncodedModel, generator: np.random.Generator, source: Source) -> Problem:

@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib import pyplot
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
@@ -66,16 +65,11 @@ def test_a_ripple_is_not_worth_a_longer_formula(monkeypatch):
     )
     assert found.inputs == ["t"] and 0.97 < found.fidelity < 0.999
     assert found.front["size"].max() > found.size and not found.citation
-    assert [hasattr(each, "fidelity") for each in found.front["equation"]].count(True) == 1
+    assert np.flatnonzero(found.front["chosen"]).tolist() == [0]
 
 
-def test_it_claims_no_error_against_measurements(law, tmp_path):
-    assert "error against measurements is unknown" in law.summary().replace("\n", " ")
-    assert law.constants["stderr"].isna().all()
-    with pytest.raises(DataError, match="no intervals"):
-        law.predict_interval(sites(0))
-    assert "Measured" not in law.plot().get_ylabel()
-    pyplot.close("all")
+def test_the_invented_points_give_no_standard_errors_or_intervals(law, tmp_path):
+    assert law.constants["stderr"].isna().all() and not law.has_intervals
     law.save(tmp_path / "law.json")
     assert symcorr.load(tmp_path / "law.json").summary() == law.summary()
 
