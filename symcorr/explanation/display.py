@@ -9,6 +9,10 @@ import pandas as pd
 from symcorr.expression.printing.notations import printable
 from symcorr.models.summary import WIDTH, aligned, for_notebook
 
+_WRAPPER = textwrap.TextWrapper(
+    WIDTH, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+)
+
 
 def as_text(findings: Iterable[str], cells: pd.DataFrame, notes: Iterable[str]) -> str:
     """Plain text, with the table's columns aligned."""
@@ -24,4 +28,4 @@ def as_html(findings: Iterable[str], cells: pd.DataFrame, notes: Iterable[str]) 
 
 
 def _wrapped(lines: Iterable[str]) -> list[str]:
-    return [textwrap.fill(printable(line), WIDTH, subsequent_indent="  ") for line in lines]
+    return [_WRAPPER.fill(printable(line)) for line in lines]

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from copy import copy
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -50,6 +51,7 @@ class EncodedModel:
         self.category = np.array([name in self.levels for name in self.names], dtype=bool)
         self.discrete = self.category | np.array([*map(_is_code, self.background.T)], dtype=bool)
 
+    @cached_property
     def widened(self) -> Self:
         """Itself; or, if only the rows vary some input, a copy with them in the background too."""
         both = np.vstack([self.background, self.rows])

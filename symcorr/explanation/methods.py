@@ -126,7 +126,7 @@ def _over(model: Any, data: Table | None) -> tuple[Any, tuple[str, ...]]:
 
 
 def _notes(encoded: EncodedModel) -> list[str]:
-    model, wider, notes = encoded.predictor.model, encoded.widened(), []
+    model, wider, notes = encoded.predictor.model, encoded.widened, []
     if not isinstance(model, Model) and not hasattr(model, "feature_names_in_"):
         notes.append(f"The model was given {listing(encoded.names, most=30)}, in that order.")
     spans = np.ptp(wider.background, axis=0)
@@ -143,8 +143,8 @@ def _by_method(
     """The findings of the method asked for, and of the two quick ones that it is checked by."""
     shuffles = (samples or _SHUFFLES) if method == "permutation" else _SHUFFLES_TO_CHECK
     found = {
-        "effects": effects.effect_sizes(encoded.widened()),
-        "permutation": shuffled_errors(encoded.widened(), shuffles, seed),
+        "effects": effects.effect_sizes(encoded.widened),
+        "permutation": shuffled_errors(encoded.widened, shuffles, seed),
     }
     if method in _BY_ROW and encoded.names:
         found[method] = _BY_ROW[method](encoded, samples, seed)
@@ -164,7 +164,7 @@ def _assembled(
     own = found["effects" if method == "attention" else method]
     importance = pd.Series(own.importance, encoded.names, name="importance")
     importance = importance.sort_values(ascending=False, kind="stable")
-    movements = effects.movements(encoded.widened()).loc[importance.index]
+    movements = effects.movements(encoded.widened).loc[importance.index]
     background, by_row = encoded.decode(encoded.background), _by_row(encoded, method, own)
     others = {n: pd.Series(f.importance, encoded.names) for n, f in found.items() if f is not own}
     if method == "attention":
