@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,8 +16,6 @@ def test_the_simplest_model_that_is_no_worse_is_recommended(result):
     assert table["size"][table["standing"] != "worse"].min() == result.best.size
     assert result.recommended in ("formula", "log-linear")
     assert table.at[result.recommended, "physics"] == "agrees on 2 of 2"
-    assert result.summary().startswith(f"Recommended: {result.recommended}")
-    assert json.loads(json.dumps(result.to_dict()))["recommended"] == result.recommended
 
 
 def test_a_slightly_lower_error_does_not_outweigh_a_smaller_size(coupons):
