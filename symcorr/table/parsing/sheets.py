@@ -14,7 +14,14 @@ from itertools import islice
 import charset_normalizer
 import numpy as np
 from numpy.typing import NDArray
-from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    PasswordError,
+    SheetVisibleEnum,
+)
 
 from symcorr.errors import DataError
 from symcorr.table.parsing import limits
@@ -67,16 +74,24 @@ def _damaged() -> DataError:
 
 def _workbook_sheet(book: CalamineWorkbook, name: str) -> Sheet:
     try:
-        sheet = book.get_sheet_by_name(name)
+        sheet, merged = _with_merged_ranges(book, name)
     except CalamineError as error:
         raise _damaged() from error
     cells = _rectangle(map(_plain, row) for row in sheet.to_python(skip_empty_area=False))
     spans = []
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, right) in merged:
         if top < cells.shape[0] and left < cells.shape[1]:
             cells[top : bottom + 1, left] = cells[top, left]
             spans.append((top, left, right))
     return Sheet(cells, tuple(spans))
+
+
+def _with_merged_ranges(book: CalamineWorkbook, name: str) -> tuple[CalamineSheet, list]:
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # An .ods file.
+        return book.get_sheet_by_name(name, load_merged_cells=False), []
+    return sheet, sheet.merged_cell_ranges or []
 
 
 def _plain(cell: object) -> float | str:
