@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from symcorr.errors import DataError, listing, unknown
 from symcorr.table.columns import Column
 from symcorr.table.frames import answer_key, as_labels, rows
-from symcorr.table.results import is_result
 
 Label = bool | int | float | str
 
@@ -35,11 +34,6 @@ def verdict_among(columns: dict[str, Column]) -> str | None:
         if any(_PITS.fullmatch(level.casefold()) for level in column.levels)
     ]
     return named[0] if len(named) == 1 else None
-
-
-def tells_of_pits(column: Column) -> bool:
-    """Whether a column is known only after the test, as a count or a depth of pits is."""
-    return is_result(column)
 
 
 def two_labels(y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:

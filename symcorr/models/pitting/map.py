@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from symcorr.errors import DataError, ExtrapolationWarning, listing, unknown
+from symcorr.errors import DataError, ExtrapolationWarning, listing
 from symcorr.models.descriptors import extend
 from symcorr.models.pitting.labels import pitted_rows
 from symcorr.models.plots import axis_label, plain
 from symcorr.models.summary import number, span
-from symcorr.table.columns import Column, conform
+from symcorr.table.columns import Column, conform, find_header
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -65,9 +65,7 @@ def pitting_map(
 
 
 def _choose_axes(model: PittingModel, x: str | None, y: str | None) -> tuple[str, str]:
-    for name in (x, y):
-        if name is not None and name not in model.offered:
-            raise unknown("input", name, model.offered)
+    x, y = (None if name is None else find_header(name, model.offered) for name in (x, y))
     ranked = sorted(model.forest.features, key=lambda each: -model.importance.get(str(each), 0))
     # Over raw columns, every point of the map is a condition that could be set up.
     raw = [each.column for each in ranked if each.column in model.inputs] + model.inputs
@@ -109,8 +107,7 @@ def _values(column: Column, positions: np.ndarray) -> np.ndarray:
 def _held(model: PittingModel, at: dict[str, Any], varied: Mapping[str, Any]) -> dict[str, Any]:
     """The value of everything else that the map depends on."""
     if at and not at.keys() >= set(model.inputs):  # A whole row may bring other columns along.
-        for name in at.keys() - model.offered.keys():
-            raise unknown("input", name, model.offered)
+        at = {find_header(name, model.offered): value for name, value in at.items()}
     sources = {each.name: each.sources for each in model.descriptors}
     needed = [
         source

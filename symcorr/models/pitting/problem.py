@@ -7,17 +7,12 @@ import pandas as pd
 from symcorr.errors import DataError, counted
 from symcorr.models.descriptors import broken_ratios
 from symcorr.models.options import Data, Options
-from symcorr.models.pitting.labels import (
-    Label,
-    pitting_label,
-    tells_of_pits,
-    two_labels,
-    verdict_among,
-)
+from symcorr.models.pitting.labels import Label, pitting_label, two_labels, verdict_among
 from symcorr.table.columns import Column, describe, find_header
 from symcorr.table.origin import source_of
 from symcorr.table.problem import Problem
 from symcorr.table.reading import as_frame
+from symcorr.table.results import is_result
 
 _FEWEST_SITES = 3
 _FEW_CASES = 10
@@ -43,7 +38,7 @@ def _unfit(
     reasons = {}
     if target in columns and (columns[target].levels or frame[target].nunique() == 2):
         named = (target, str(options.groups))
-        results = (name for name in columns if name not in named and tells_of_pits(columns[name]))
+        results = (name for name in columns if name not in named and is_result(columns[name]))
         reasons = {name: f"{name!r}: would give {target!r} away" for name in results}
     if options.descriptors:
         broken = broken_ratios(frame, columns)

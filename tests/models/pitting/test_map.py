@@ -76,10 +76,17 @@ def test_a_loaded_model_draws_the_tests_that_it_is_given(model, tests):
     [
         ({"x": "CO2 (mpa)"}, r"Did you mean 'CO2 \(MPa\)'"),
         ({"x": T, "y": T}, "two different inputs"),
-        ({"at": {"Temp": 60}}, "Unknown input 'Temp'"),
+        ({"at": {"Temp": 60}}, "Unknown column 'Temp'"),
         ({"x": CO2, "y": HCO3, "at": {T: "hot"}}, "should hold numbers"),
     ],
 )
 def test_mistakes_are_explained(model, options, message):
     with pytest.raises(DataError, match=message):
         draw(model, **options)
+
+
+def test_a_header_may_be_given_without_its_unit(model):
+    short = draw(model, x="CO2", y="HCO3", at={"T": 60})
+    whole = draw(model, x=CO2, y=HCO3, at={T: 60})
+    np.testing.assert_array_equal(*(ax.collections[0].get_array() for ax in (short, whole)))
+    assert short.get_title("left") == whole.get_title("left")
