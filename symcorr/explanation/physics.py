@@ -6,7 +6,7 @@ import pandas as pd
 
 from symcorr.corrosion.expectations import Expectation
 from symcorr.errors import DataError, unknown
-from symcorr.table.columns import Column
+from symcorr.table.columns import Column, find_header
 from symcorr.table.expected import by_science
 
 AGREES, CONTRADICTS, TOO_WEAK = "agrees", "contradicts", "too weak to say"
@@ -24,9 +24,8 @@ def expected_directions(
     if not isinstance(own, Mapping):
         raise DataError(f"expected= must be like {{'pH': '-', 't': '+'}}; got {own!r}.")
     found = by_science(target, columns)
-    for name, direction in own.items():
-        if name not in columns:
-            raise unknown("column in expected=", name, columns)
+    for given, direction in own.items():
+        name = find_header(given, columns)
         if direction is None:
             found.pop(name, None)
         else:

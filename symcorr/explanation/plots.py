@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from symcorr.errors import DataError, unknown
+from symcorr.errors import DataError
 from symcorr.explanation.charts import AMBER, BLUE, GREY, RED, row_axes
 from symcorr.explanation.physics import CONTRADICTS
 from symcorr.explanation.sentences import setting, signed
 from symcorr.models.plots import axis_label, plain
 from symcorr.models.summary import number
+from symcorr.table.columns import find_header
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -123,9 +124,8 @@ def effects(
     explanation: Explanation, ax: Axes | None, input: str | None = None, most: int = 6
 ) -> Any:
     """The effect curves of the inputs that matter most, on one scale, over the data's rug."""
-    if input is not None and input not in explanation.curves:
-        raise unknown("input", input, explanation.curves)
-    names = [input] if input is not None else list(explanation.importance.index[:most])
+    leading = list(explanation.importance.index[:most])
+    names = leading if input is None else [find_header(input, explanation.curves)]
     if not names:
         raise DataError("The model uses no input, so it has no effects to plot.")
     label = f"Effect on {axis_label(explanation.target)}"

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from symcorr.errors import DataError, listing, unknown
+from symcorr.errors import DataError, listing
 from symcorr.explanation.calling import Call, answers, required_arguments, ways_to_call
 from symcorr.models.equation import Equation
 from symcorr.models.forest.model import ForestModel
@@ -19,8 +19,8 @@ from symcorr.models.model import Model
 from symcorr.models.pitting.labels import pitting_label
 from symcorr.models.pitting.model import PittingModel
 from symcorr.table import roles
-from symcorr.table.columns import Column, conform, describe
-from symcorr.table.frames import as_labels, as_numbers, header_text
+from symcorr.table.columns import Column, conform, describe, find_header
+from symcorr.table.frames import as_labels, as_numbers
 
 _TREE_PACKAGES = ("sklearn.tree", "sklearn.ensemble", "xgboost", "lightgbm")
 _TRIAL_ROWS = 8
@@ -95,8 +95,7 @@ def predictor_of(
     """Find which columns of the table a model reads, how it takes them, and what it predicts."""
     if inspect.ismethod(model) and model.__name__ in ("predict", "predict_proba"):
         model = model.__self__
-    if target is not None and (target := header_text(target)) not in table:
-        raise unknown("column", target, table.columns)
+    target = None if target is None else find_header(target, list(table))
     if isinstance(model, Model):
         if inputs is not None:
             raise DataError("A symcorr model knows its own inputs: leave out inputs=.")
@@ -106,7 +105,7 @@ def predictor_of(
             f"Cannot explain a {type(model).__name__}. Give a fitted model or a function first, "
             "and the table second."
         )
-    return _foreign(model, table, target, _declared_inputs(model, inputs))
+    return _foreign(model, table, target, _declared_inputs(model, table, inputs))
 
 
 def _own(model: Model, target: str | None) -> Predictor:
@@ -136,10 +135,11 @@ def _foreign(model: Any, table: pd.DataFrame, target: str | None, names: list[st
     return Predictor(model, compute, columns, column, context, event, trees)
 
 
-def _declared_inputs(model: Any, inputs: Iterable[str] | None) -> list[str]:
+def _declared_inputs(model: Any, table: pd.DataFrame, inputs: Iterable[str] | None) -> list[str]:
     """The columns that the user, the estimator or a function's arguments name; else none."""
     if inputs is not None:
-        return [*map(header_text, [inputs] if isinstance(inputs, str) else inputs)]
+        given = [inputs] if isinstance(inputs, str) else inputs
+        return [find_header(name, list(table)) for name in given]
     if hasattr(model, "feature_names_in_"):
         return [str(name) for name in model.feature_names_in_]
     names = required_arguments(model)

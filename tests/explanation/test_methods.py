@@ -224,3 +224,13 @@ def test_a_constant_model_has_nothing_to_explain(method, digs, equation):
 def test_mistakes_are_explained(digs, arguments, message):
     with pytest.raises(DataError, match=message):
         explain(**{"model": depth, "data": digs} | arguments)
+
+
+def test_a_header_may_be_given_without_its_unit(uniform):
+    table = uniform(["t (y)", "T (°C)", "worn (mm)"], rows=20)
+    found = explain(
+        lambda x: x @ [1, 2], table, "effects", "worn", inputs=["T", "t"], expected={"T": "-"}
+    )
+    assert found.target.name == "worn (mm)" and list(found.importance.index) == ["t (y)", "T (°C)"]
+    assert found.physics.at["T (°C)", "verdict"] == "contradicts"
+    assert found.plot("effects", input="T").get_xlabel() == "T (°C)"

@@ -18,6 +18,7 @@ from symcorr.models.loss import check_loss
 from symcorr.models.model import Regression
 from symcorr.models.options import Data, Options
 from symcorr.progress import progress_bar
+from symcorr.table.columns import find_header
 from symcorr.table.problem import Problem
 
 
@@ -58,6 +59,7 @@ def compare(
     options, expected = Options.of(keywords), expected or {}
     problem = _understood(data, target, options)
     physics.expected_directions(problem.target, problem.inputs, expected)  # It refuses mistakes.
+    expected = {find_header(name, problem.inputs): way for name, way in expected.items()}
     calls = contenders(problem, options, KINDS if models is None else models, effort)
 
     entries: dict[str, _Entry] = {}

@@ -7,8 +7,9 @@ QUICK = {"cv": 3, "n_jobs": 1}
 
 
 def test_a_contradiction_in_the_recommended_model_is_spelt_out(coupons):
-    found = compare(coupons, models=["log-linear"], expected={"RH": "-"}, **QUICK)
-    assert "it contradicts on RH" in found.summary()
+    table = coupons.rename(columns={"RH": "RH (%)"})
+    found = compare(table, models=["log-linear"], expected={"RH": "-"}, **QUICK)
+    assert "it contradicts on RH (%)" in found.summary()
 
 
 def test_one_held_out_time_is_not_passed_off_as_evidence(coupons):
