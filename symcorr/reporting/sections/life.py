@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from functools import partial
-from math import isfinite, isnan
+from math import inf, isfinite, isnan
 
 import pandas as pd
 
 from symcorr.assessment.life.assets import BEYOND, CONSTANT, MAY_BE_PAST, OUTSIDE
-from symcorr.assessment.life.display import CAVEAT, rounded_down, supported
+from symcorr.assessment.life.display import CAVEAT, reach, rounded_down, supported, time_text
 from symcorr.assessment.life.plot import MOST_PLOTTED, plot_life
 from symcorr.models.summary import number
 from symcorr.reporting.document import (
@@ -25,7 +25,7 @@ from symcorr.reporting.pictures import picture
 
 _ROWS_ON_A_PAGE = 30
 _STATUSES = {
-    MAY_BE_PAST: "an asset that was not measured, and whose bound has reached the limit",
+    MAY_BE_PAST: "an asset not measured, or not lately, whose bound has reached the limit",
     OUTSIDE: "an asset with an input outside the valid ranges, where the bound may not hold",
     CONSTANT: "a life at a rate that does not depend on age",
 }
@@ -70,25 +70,34 @@ def _key(ranking: pd.DataFrame) -> list[str]:
 
 
 def _table(ranking: pd.DataFrame) -> Table:
-    some_measured = bool(ranking["measured"].any())
+    some_measured, some_late = (bool(ranking[name].any()) for name in ("measured", "elapsed"))
     rows = [
         [
             row.asset,
             Amount(row.age, number(row.age, 4)),
             amount(row.damage),
             amount(row.limit),
-            *map(_time, (row.life, row.life_conservative, row.next_inspection)),
+            Amount(row.elapsed, number(row.elapsed)) if some_late else "",
+            _time(row.life),
+            _time(row.life_conservative, least),
+            _time(row.next_inspection),
             row.status + " (not measured)" * (some_measured and not row.measured),
         ]
-        for row in supported(ranking).itertuples()
+        for row, least in zip(supported(ranking).itertuples(), reach(ranking), strict=True)
     ]
     in_time = f" ({ranking.attrs['time_unit']})"
     in_depth = f" ({ranking.attrs['unit']})" if ranking.attrs["unit"] else ""
     header = ["Asset", f"Age{in_time}", f"Damage{in_depth}", f"Limit{in_depth}"]
-    header += [name + in_time for name in ("Central life", "Conservative life", "Inspect within")]
+    times = ("Since reading", "Central life", "Conservative life", "Inspect within")
+    header += [*(name + in_time for name in times), "Status"]
     caption = "Assets, most urgent first. Times are rounded down."
-    return Table("ranking", caption, [*header, "Status"], rows, _ROWS_ON_A_PAGE)
+    if some_late:
+        caption += (
+            " Age and damage are those at the reading. The time since then, up to the latest "
+            "inspection of any asset, is already taken off the lives and the interval."
+        )
+    return Table("ranking", caption, header, rows, _ROWS_ON_A_PAGE).without_empty_columns()
 
 
-def _time(time: float) -> Cell:
-    return BEYOND if isnan(time) else exactly(rounded_down(time))
+def _time(time: float, least: float = inf) -> Cell:
+    return time_text(time, least) if isnan(time) else exactly(rounded_down(time))
