@@ -1,7 +1,7 @@
 import subprocess
 import threading
 from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from lxml import html
@@ -19,7 +19,7 @@ def served(tmp_path):
         def log_request(self, *_):
             asked.append(self.path)
 
-    with HTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as server:
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}", asked
         server.shutdown()
