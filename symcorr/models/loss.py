@@ -62,8 +62,7 @@ def on_scale(score: str, loss: str) -> str:
 
 
 def choose_loss(loss: str, X: pd.DataFrame, y: ArrayLike) -> str:
-    """Check a loss, and settle ``"auto"`` for a model that has no likelihood of its own."""
-    check_loss(loss, y)
+    """Settle ``"auto"`` for a model that has no likelihood of its own."""
     if loss != "auto":
         return loss
     positive = usable(y, "log")

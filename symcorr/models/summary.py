@@ -9,6 +9,8 @@ from collections.abc import Iterable
 from html import escape
 from typing import TYPE_CHECKING
 
+from rich.cells import cell_len, set_cell_size
+
 from symcorr.errors import counted, listing
 from symcorr.expression.printing.notations import printable
 from symcorr.expression.printing.rounding import to_figures
@@ -176,8 +178,8 @@ def as_text(model: Model) -> str:
 def aligned(rows: Iterable[Iterable[str]]) -> list[str]:
     """A table's rows as lines of text, with their columns aligned."""
     cells = [list(map(printable, row)) for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join(map(set_cell_size, row, widths)).rstrip() for row in cells]
 
 
 def for_notebook(html: str) -> str:

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from symcorr import DataError
-from symcorr.models.loss import choose_loss, may_log
+from symcorr.models.loss import check_loss, choose_loss, may_log
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def test_a_constant_input_does_not_decide_the_scale(rng):
 def test_log_loss_names_the_rows_that_it_cannot_take():
     y = pd.Series([1.0, 0.0, 2.0, -1.0], index=[10, 11, 12, 13], name="rate")
     with pytest.raises(DataError, match=r"'rate' is zero or negative in rows 11, 13.*'squared'"):
-        choose_loss("log", np.ones((4, 1)), y)
+        check_loss("log", y)
 
 
 @pytest.mark.parametrize(("spared", "logged"), [([0, 1], False), ([0, 2], True)])

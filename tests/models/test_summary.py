@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from symcorr.models.summary import estimate, span
+from symcorr.models.summary import aligned, estimate, span
 
 CL, E, COAT = "Cl (mg/L)", "E", "<b>coat</b> $"
 
@@ -83,3 +83,7 @@ def test_the_users_text_stays_text(checked):
     assert "\x1b" not in hostile.summary()
     assert "&lt;script&gt;" in hostile._repr_html_()
     assert "<b>coat" not in hostile._repr_html_()
+
+
+def test_columns_stay_aligned_beside_characters_of_double_width():
+    assert aligned([["温度", "1"], ["pH", "2"]]) == ["温度  1", "pH    2"]

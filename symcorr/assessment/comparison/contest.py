@@ -85,12 +85,13 @@ class _Entry(NamedTuple):
 
 def _understood(data: Data, target: str | None, options: Options) -> Problem:
     if options.cv is None:
-        raise DataError("Models are compared on held-out sites, so cv must be 2 or more.")
+        raise DataError("Models are compared on held-out sites, so cv= must be 2 or more.")
     problem = options.understand(data, target)
     if problem.target.levels:
         raise DataError(
             f"The target {problem.target.name!r} holds labels, and compare is for measured "
-            "numbers. Use fit_pitting, which is scored against guessing."
+            "numbers. Use fit_pitting (symcorr fit --model pitting), which is scored against "
+            "guessing."
         )
     check_loss(options.loss, problem.y)
     return problem

@@ -73,7 +73,14 @@ for _marks, _command in [("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "textsuperscript"
     for _mark, _plain in zip(_marks, "0123456789+–", strict=True):
         _IN_LATEX[_mark] = f"\\{_command}{{{_plain}}}"
 _ACCENTS = {"\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0308": '"'}
-_ACCENTS |= {"\u030a": "r", "\u030c": "v", "\u0327": "c"}
+_ACCENTS |= {
+    "\u030a": "r",
+    "\u030c": "v",
+    "\u0327": "c",
+    "\u0306": "u",
+    "\u0307": ".",
+    "\u030b": "H",
+}
 
 
 def code_points(text: str) -> str:

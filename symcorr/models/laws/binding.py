@@ -77,7 +77,7 @@ class Binding:
             raise DataError(
                 f"{self._law.name} needs {listing(map(self._describe, missing))}, and no column "
                 f"was recognised as that among {listing(map(repr, self._columns), most=20)}. Add "
-                f"it, or name it with columns={{{missing[0]!r}: ...}} (--column)."
+                f"or rename a column, or name it with columns={{{missing[0]!r}: ...}} (--column)."
             )
 
     def _lacking(self, formula: Node) -> list[str]:

@@ -62,7 +62,8 @@ def _advice(statement: Statement, fitted: Form, remarks: dict[str, str]) -> tupl
         and remarks.get(name) in (_ON_BOUND, _UNCHECKED, _VAGUE)
         and value != start
     }
-    return (f"The data do not pin down {listing(usual)}; consider fixed={usual}.",) * bool(usual)
+    note = f"The data do not pin down {listing(usual)}; consider fixed={usual} (--fixed)."
+    return (note,) if usual else ()
 
 
 def group_constants(result: Fit, statement: Statement) -> Constants:

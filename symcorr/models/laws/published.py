@@ -40,7 +40,7 @@ def published_law(name: str, *, columns: Mapping[str, str] | None = None) -> "Pu
     if not law.published:
         raise DataError(
             f"{law.name} is a form, with no constants to quote. "
-            f"Fit it to your data: fit_law(data, {law.name!r})."
+            f"Fit it to your data: fit_law(data, {law.name!r}), or symcorr fit --law {law.name}."
         )
     headers = chosen_headers(columns)
     require_symbols(law, headers)

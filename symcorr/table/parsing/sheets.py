@@ -31,7 +31,7 @@ _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, Run
 _SEPARATORS = "\t;|,"
 _SAMPLE_LINES = 300
 # Nearly any bytes pass for this encoding, so it is always a guess.
-_WESTERN = "Read as Western Windows text. If names look garbled, give encoding=, such as 'utf-8'."
+_WESTERN = "Read as Western Windows text. If names look garbled, give encoding= (--encoding)."
 _SPACED_CELL = re.compile(r'"([^"]*)"|(\S+(?: [(\[]\S+)?)')
 
 

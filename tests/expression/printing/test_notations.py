@@ -8,6 +8,7 @@ from symcorr.expression.printing.notations import MATHML, OMML, latex_text, prin
     [
         (r"50% \input{x}", r"50\% \textbackslash{}input\{x\}"),
         ("a--b-c", "a-{}-b-c"),
+        ("ğżő", r"\u{g}\.{z}\H{o}"),
         ("é m²", r"\'{e} m\textsuperscript{2}"),
         ("温", "{[}U+6E29{]}"),
     ],
