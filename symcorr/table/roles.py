@@ -44,7 +44,9 @@ def find_target(columns: dict[str, Column]) -> str:
     )
 
 
-def reason_to_leave_out(column: Column, values: pd.Series, target: Column) -> str | None:
+def reason_to_leave_out(
+    column: Column, values: pd.Series, target: Column, headers: Collection[str] = ()
+) -> str | None:
     """Why a column should not be an input unless the user asks for it, if there is a reason."""
     if values.isna().all():
         return "empty"
@@ -52,7 +54,7 @@ def reason_to_leave_out(column: Column, values: pd.Series, target: Column) -> st
         return "dates; a start and an end date would give the exposure time"
     if is_label(column, values):
         return "labels, not measurements"
-    if gives_away(column, target):
+    if gives_away(column, target, headers):
         return giving_away(target)
     if len(column.levels) > min(_MAX_LEVELS, max(2, len(values) // _ROWS_PER_LEVEL)):
         return "text with too many different values"

@@ -72,7 +72,7 @@ class Selection:
         if self.target.name in named:
             raise DataError(f"{self.target.name!r} is the target, so it cannot be an input too.")
         reasons = {
-            name: roles.reason_to_leave_out(column, self.frame[name], self.target)
+            name: roles.reason_to_leave_out(column, self.frame[name], self.target, self.columns)
             for name, column in self.columns.items()
             if name not in (self.target.name, grouping)
         }

@@ -72,6 +72,9 @@ def inputs_beside(target, headers):
         ("Max depth (mils)", "Depth (%WT)|Mean depth (mils)|RWT (in)|ERF|Burst pressure (psi)"),
         ("Weight gain (mg/cm2)", "kp (mg2/cm4/h)|Oxide thickness (µm)|Weight gain² (mg²/cm⁴)"),
         ("Corrosion rate (mm/y)", "SD|RSD %|± error|95% CI|Min|Max|Coupon 1|CR2"),
+        ("CR (mm/y)", "H2 volume (mL)|ER probe reading|Zn released (g/m2)|Rp|Surface coverage"),
+        ("dmax", "Pits in salt water|Chloride pitting|Equivalent defect depth|Rp (ohm cm2)"),
+        ("CR (mm/y)", "Corrosivity of water|Inhibition efficiency, EIS method|H2 volume evolved"),
         ("Scribe creep (mm)", "Rust grade|Red rust (%)"),
         ("Carbonation depth (mm)", "K (mm/√year)"),
     ],
@@ -89,6 +92,14 @@ def test_what_each_field_records_beside_its_result_is_left_out(target, headers):
         ("Pit depth (mm)", "Depth (m)|Crevice gap (mm)|Pitting index"),
         ("icorr (µA/cm²)", "Carbonation depth (mm)|Crack width (mm)"),
         ("Burst pressure (psi)", "Pit depth (mm)|Wall loss (%)"),
+        ("CR (mm/y)", "H2 vol (%)|H2 volume fraction|pH probe reading|Inhibitor consumed (kg)"),
+        ("CR (mm/y)", "Cr6+|Cr min (%)|Kp (m/s)|δm (µm)|Contact θ|Fouling surface coverage (%)"),
+        ("CR (mm/y)", "Salt after blasting (mg/m2)|Creepage distance (mm)|Weld undercut (mm)"),
+        ("rcorr (µm/y)", "Pd|Sd"),
+        ("dmax", "Rp|Pit water pH|Pitting inhibitor (ppm)|Distance from pit (m)"),
+        ("dmax", "Initial pit depth (mm)|Pit size before test|Pitting test method"),
+        ("Weight gain (mg/cm2)", "Oxide (wt%)|Scale (mg/L)"),
+        ("Carbonation depth (mm)", "Sorptivity (mm/h^0.5)|S (mm/√min)"),
     ],
 )
 def test_conditions_that_sound_like_results_are_inputs(target, headers):
@@ -117,3 +128,29 @@ def test_what_is_left_of_a_wall_is_known_by_adding_up(target, walls):
         "Cover (mm)",
         "Age (y)",
     ]
+
+
+@pytest.mark.parametrize(
+    ("header", "values"),
+    [
+        ("Rating", [150, 300, 600]),
+        ("Rating", ["PN16", "PN25", "PN40"]),
+        ("SD", [3, 300, 9000]),
+        ("Rp", [-120, 80, 340]),
+    ],
+)
+def test_a_condition_with_a_results_name_is_known_by_its_values(steel, header, values):
+    assert header in understand(steel.assign(**{header: values * 40})).X
+
+
+def test_a_column_that_tracks_the_loss_makes_no_wall_of_a_thin_layer():
+    depth, paint = np.random.default_rng(0).uniform(0.5, 4, (2, 30))
+    table = {"Pit depth (mm)": depth, "ILI (mm)": depth.round(1), "Paint (µm)": 100 * paint}
+    assert "Paint (µm)" in understand(pd.DataFrame(table)).X
+
+
+def test_a_wall_adds_up_in_a_long_table_with_few_measured_rows():
+    loss, cover = np.random.default_rng(0).uniform(0.5, 4, (2, 20_000))
+    table = pd.DataFrame({"loss (mm)": loss, "Ist (mm)": 9 - loss, "Cover (mm)": cover})
+    table.loc[20:, "loss (mm)"] = np.nan
+    assert list(understand(table).X) == ["Cover (mm)"]
