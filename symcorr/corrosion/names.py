@@ -90,14 +90,18 @@ _TIMES = (
     (
         "years yrs months weeks days hours hrs time",
         "exposed elapsed buried immersed inservice ofservice ontest intest ofexposure inoperation "
-        "onproduction onstream inuse insaltspray insaltfog innss",
+        "insaltspray insaltfog innss",
     ),
     (
         "exposure immersion test oxidation corrosion ageing aging burial service operating",
         "time duration period length",
     ),
-    ("ship vessel hull tank bridge structure building well line plant asset equipment", "age"),
     ("auslagerungs expositions versuchs prüf oxidations", "zeit dauer"),
+)
+# An asset's age is the exposure time only for want of another, such as a coupon's.
+_ASSET_AGES = (
+    ("ship vessel hull tank bridge structure building well line plant asset equipment", "age"),
+    (_TIMES[0][0], "onproduction onstream inuse"),
 )
 # Names of one kind of a quantity, for which a column of another kind cannot stand in.
 _KINDS = re.compile(
@@ -129,7 +133,7 @@ AMBIGUOUS: dict[str, tuple[tuple[str, str], ...]] = {
         ("pit", "pitting"), (("pitting", "any"), ("pit_depth", "unit"), ("corrosion_rate", "unit"))
     ),
     "depth": (("pit_depth", "no outcome"),),
-    "currentdensity": (("corrosion_current", "no outcome"),),
+    "currentdensity": (("corrosion_current", "no outcome, no CP"),),
     "ml": (("mass_loss", "no outcome"), ("thickness_loss", "unit")),
     "wl": (("mass_loss", "no outcome"),),
     "PD": (("pit_depth", "no outcome"),),
@@ -231,9 +235,18 @@ def name_words(header: str) -> list[str]:
     return words(split_header(header)[0])
 
 
+def _compounds(lists: tuple[tuple[str, str], ...]) -> set[str]:
+    return {a + b for first, second in lists for a in first.split() for b in second.split()}
+
+
+def names_asset_age(header: str) -> bool:
+    """Whether a time's header is that of a whole asset: ``Well age``, ``Years on stream``."""
+    return not _compounds(_ASSET_AGES).isdisjoint(_readings(split_header(header)[0]))
+
+
 def _plain_names() -> dict[str, tuple[str, ...]]:
     meanings = defaultdict(list)
-    times = {a + b for first, second in _TIMES for a in first.split() for b in second.split()}
+    times = _compounds(_TIMES + _ASSET_AGES)
     for quantity in QUANTITIES.values():
         others = _NAMES.get(quantity.name, "").split(",")
         names = {"".join(words(each)) for each in (quantity.name, quantity.label, *others)}

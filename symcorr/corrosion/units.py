@@ -102,7 +102,7 @@ _OTHER_SPELLINGS = {
     "psi": "psia",
     "mol/L": "molar",
 }
-_CASE_MATTERS = {"a": "y", "M": "mol/L", "mM": "mmol/L", "ms": "ms", "mPa": "mPa"}
+_CASE_MATTERS = {"M": "mol/L", "mM": "mmol/L", "ms": "ms", "mPa": "mPa"}
 _WORDS = {"y(?:ea)?rs?": "y", "days?": "d", "h(?:ou)?rs?": "h", "ohms?": "ω", "μ": "u"}
 
 
@@ -148,6 +148,7 @@ _BRACKETS = re.compile(r"(.+?)([\s_,]*)[(\[{]((?:[^()\[\]]|\([^()]*\))*)[)\]}]")
 _BREAK = re.compile(r"[\s_,/]+(?:in[\s_])?|(?<=[a-z])(?=[A-Z])|(?=[°%])")
 _NOT_A_UNIT = re.compile(r"(?i)[-–]?|mean|avg\.?|average|max\.?|annual|[01]/[01]|y(es)?/no?")
 _COUNT_OF_TIME = re.compile(r"(?i)(?:no\.? of )?(years|yrs|months|weeks|days|hours|hrs)[\s_]")
+_OF_TIME = re.compile(r"(?i)time|(?<![a-z])age|durat|expos|period|life|servic|dauer|zeit|alter|^t$")
 _LONGEST_HEADER = 200
 
 
@@ -172,22 +173,26 @@ def split_header(header: str) -> tuple[str, str | None]:
         name, gap, inside = match.groups()
         if _NOT_A_UNIT.fullmatch(inside.strip()):
             return name, None
-        if unit := canonical(inside):
-            return name, _of(name, unit)
+        if unit := _unit_after(name, inside):
+            return name, unit
         if gap and name.casefold() not in ("ln", "log", "log10"):
             return name, inside.strip()
     for cut in _BREAK.finditer(header, 1):
-        name, unit = header[: cut.start()], canonical(header[cut.end() :])
+        name = header[: cut.start()]
+        unit = _unit_after(name, header[cut.end() :])
         if unit and (unit not in _CALLED_FOR or _CALLED_FOR[unit].search(name)):
-            return name, _of(name, unit)
+            return name, unit
     if re.fullmatch(r"(?i)years|months?|weeks?|days?|hours?|mpy|mmpy|mdd|[mµu]m/y\w*", header):
         return header, canonical(header)
     counted = _COUNT_OF_TIME.match(header)
     return header, counted and canonical(counted[1])
 
 
-def _of(name: str, unit: str) -> str:
-    """After a depth, "% WT" is per cent of the wall's thickness, and not by weight."""
+def _unit_after(name: str, text: str) -> str | None:
+    """The unit that text stands for after this name."""
+    # After anything but a time, "a" is a footnote, or the mark of an absolute pressure.
+    unit = "y" if text.strip() == "a" and _OF_TIME.search(name) else canonical(text)
+    # After a depth, "% WT" is per cent of the wall's thickness, and not by weight.
     return "%" if unit == "wt%" and re.search(r"(?i)depth|pit|loss|peak|\bml\b", name) else unit
 
 

@@ -146,7 +146,7 @@ def conform(frame: pd.DataFrame, columns: Mapping[str, Column] | Iterable[Column
     require_distinct(frame.columns[frame.columns.isin(names)])
     if not set(names) <= set(frame.columns):
         frame = with_joined_labels(with_exposure_time(frame)[0], names)
-        frame = _with_near_matches(frame, wanted)
+        frame = with_exposure_time(_with_near_matches(frame, wanted), names)[0]
     if missing := [name for name in names if name not in frame.columns]:
         raise DataError(
             f"The table lacks {listing(map(repr, missing))}, which the model needs. "

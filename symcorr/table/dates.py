@@ -1,14 +1,17 @@
 """The exposure time, from the dates on which it began and ended."""
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
-from symcorr.corrosion.names import words
+from symcorr.corrosion.names import names_asset_age, words
+from symcorr.corrosion.quantities import QUANTITIES
+from symcorr.corrosion.units import units_of
 from symcorr.errors import DataError
-from symcorr.table.frames import YEAR, are_years, rows
-from symcorr.table.labels import names_site
+from symcorr.table.frames import YEAR, are_years, as_numbers, rows
+from symcorr.table.labels import names_label, names_site
 from symcorr.table.recognition import recognise
 
 _EXPOSURE_TIME = "exposure_time (y)"
@@ -34,6 +37,10 @@ _END = re.compile(
     r"\bend|retriev|remov|inspect|withdr|recover|pull|collect|excavat|finish|stop|measur|survey"
     r"|\b(out|to|dig|dug)\b|取"
 )
+_READ = re.compile(r"\b(read|readings?|ut|gauged|gauging|taken|visit|scan|scanned)\b")
+_BARE = re.compile(r"date( time)?|datetime|time ?stamp|year|日期")
+# In years: how far an age may be from its dates, by rounding alone.
+_ROUNDING = 1.0
 _PLANNED = re.compile(r"(?i)\b(next|due|planned)\b")
 _NUMERIC = r"^(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b"
 # Excel writes March 2015 as Mar-15, which pandas would take for the 15th of March.
@@ -61,12 +68,23 @@ def is_dates(values: pd.Series) -> bool:
     return kind in ("datetime64", "datetime", "date", "period")
 
 
-def with_exposure_time(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Add the years between a start date and an end date, if no column gives the time already."""
-    if not (headers := _start_and_end(frame)) or _has_time(frame):
+def with_exposure_time(
+    frame: pd.DataFrame, wanted: Collection[str] = ()
+) -> tuple[pd.DataFrame, list[str]]:
+    """Add the years between a start date and an end date, if no column gives the time already.
+
+    If theirs is among the headers ``wanted``, they are added even then.
+    """
+    if _EXPOSURE_TIME in frame or not (headers := _start_and_end(frame)):
+        return frame, []
+    ages = {} if _EXPOSURE_TIME in wanted else _ages(frame)
+    if not all(map(names_asset_age, ages)):
         return frame, []
     start, end = _period(frame, *headers)
     years = (end - start) / YEAR
+    # The dates may be the asset's own, or those of a coupon in it.
+    if any((age - years).abs().median() <= _ROUNDING for age in ages.values()):
+        return frame, []
     # A bare year stands for its middle, which may fall after a date in that year.
     if any(_is_year(frame[each.name]) for each in (start, end)):
         years = years.mask(years.between(-0.5, 0), 0)
@@ -87,14 +105,45 @@ def source_of_time(frame: pd.DataFrame) -> tuple[str, ...]:
 def years_measured(frame: pd.DataFrame) -> np.ndarray | None:
     """When each row was measured, in years from 1970, if one column of plain dates says so."""
     if headers := source_of_time(frame):
-        end = _period(frame, *headers)[1]
-    else:
-        ends = [name for name in _dated(frame)[1] if _END.search(" ".join(words(name)))]
-        try:
-            (end,) = _parsed(*(frame[name] for name in ends))
-        except ValueError:  # None, several, or ambiguous. The ages then give the order.
-            return None
-    return ((end - pd.Timestamp(0, tz="UTC")) / YEAR).to_numpy()
+        return _in_years(_period(frame, *headers)[1])
+    said = {name: " ".join(words(name)) for name in _dated(frame)[1]}
+    others = [name for name in said if not _START.search(said[name])]
+    named = [name for name in said if _END.search(said[name])] or [
+        name for name in others if _READ.search(said[name])
+    ]
+    bare = [name for name in others if _BARE.fullmatch(said[name])]
+    try:
+        (end,) = _parsed(*(frame[name] for name in named or bare))
+    except ValueError:  # None, several, or ambiguous. The ages then give the order.
+        return None
+    years = _in_years(end)
+    return years if named or _go_with_ages(years, frame) else None
+
+
+def _in_years(dates: pd.Series) -> np.ndarray:
+    return ((dates - pd.Timestamp(0, tz="UTC")) / YEAR).to_numpy()
+
+
+def _go_with_ages(dates: np.ndarray, frame: pd.DataFrame) -> bool:
+    """Whether dates are those at which the ages were reached, and not those they count from.
+
+    A start stays the same while its point ages; and with the age added, starts draw together.
+    """
+    if len(ages := _ages(frame)) != 1:
+        return False
+    (age,) = (each.reset_index(drop=True) for each in ages.values())
+    labels = [
+        cells.to_numpy()
+        for name, cells in frame.items()
+        if names_site(name) or (_is_label(name, cells) and not cells.is_unique)
+    ]
+    visits = age.groupby([dates, *labels], dropna=False, sort=False)
+    ageing = (visits.max() - visits.min() >= _ROUNDING / 2).any()
+    return not ageing and bool((age + dates).std() > pd.Series(dates).std())
+
+
+def _is_label(header: str, cells: pd.Series) -> bool:
+    return names_label(header) or not pd.api.types.is_numeric_dtype(cells)
 
 
 def _dated(frame: pd.DataFrame) -> tuple[list[str], list[str]]:
@@ -123,10 +172,17 @@ def _period(frame: pd.DataFrame, first: str, last: str) -> tuple[pd.Series, pd.S
     return (end, start) if swapped else (start, end)
 
 
-def _has_time(frame: pd.DataFrame) -> bool:
+def _ages(frame: pd.DataFrame) -> dict[str, pd.Series]:
+    """The columns of elapsed time, in years. Where the unit is not known, it is taken for years."""
     others = [name for name, cells in frame.items() if not is_dates(cells)]
     found = recognise(frame.loc[:, frame.columns.isin(others) & ~frame.columns.duplicated()])
-    return any(quantity and quantity.name == "exposure_time" for quantity, _ in found.values())
+    time = QUANTITIES["exposure_time"]
+    hours = units_of(time)
+    return {
+        name: as_numbers(frame[name]) * hours.get(unit or "y", hours["y"]) / hours["y"]
+        for name, (quantity, unit) in found.items()
+        if quantity == time
+    }
 
 
 def _is_year(cells: pd.Series) -> bool:

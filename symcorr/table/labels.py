@@ -15,7 +15,7 @@ NOMINAL = ("pitting", "coating", "soil_class")
 _NUMBER = "(?:id|no|nr|num|number|name|code|tag|label|ref|编号|名称)"
 _SPECIMEN = "coupon|specimen|sample|panel|prism"
 _SITE = re.compile(
-    "(?:test|exposure|sampling|inspection|monitoring|data|literature|weather|field|trial)?"
+    "(?:test|exposure|sampling|inspection|monitoring|data|literature|weather|field(?!lab)|trial)?"
     "(?:site|station|location|place|city|town|line|pipeline|pipe|segment|asset|well|field|plant"
     "|vessel|ship|tank|bridge|structure|dig|excavation|reference|ref|study|source|paper|author"
     "|rack|stand|platform|facility|equipment|spool|borehole|pile|pier|building|probe|flowline|harbou?r"
@@ -27,10 +27,13 @@ _SPECIMEN_SIZE = re.compile(
     f"((initial|original|{_SPECIMEN}) )+(mass|weight|wt)|(mass|weight|wt) (before|initial)( .+)?"
     f"|[wm] ?0|((exposed|surface|{_SPECIMEN}) )+area"
 )
+_REMARK = "comments?|notes?|remarks?|description|备注"
 _LABEL = re.compile(
-    rf"{_NUMBER}|index|idx|row|sno|serial|obs|record|run|rep|replicate|unnamed\w*"
-    "|comments?|notes?|remarks?|description|序号|备注|"
+    rf"{_NUMBER}|index|idx|row|sno|serial|obs|record|run|rep|replicate|unnamed\w*|{_REMARK}|序号|"
 )
+_NO_GROUP = re.compile(f"{_REMARK}|(rep|replicate|repeat|repetition|duplicate){_NUMBER}?")
+# Such a number measures something.
+_MEASURING = re.compile("(cycle|day|week|month|reynolds|schmidt|sherwood|acid|grit|grainsize)n[or]")
 # A "Test" may be a method and a "Joint" a weld, so these are labels only where they are numbered.
 _COUNTED = (
     "test|trial|expt|experiment|repeat|repetition|case|core|beam|slab|anomaly|defect|feature"
@@ -77,6 +80,8 @@ def names_specimen_size(header: str) -> bool:
 def names_numbered(header: str) -> bool:
     """Whether a header gives the number or the code of something: ``Weld ID``, ``Test #``."""
     parts = words(header)
+    if _MEASURING.fullmatch("".join(parts)):
+        return False
     numbered = len(parts) > 1 and parts[-1] in ("id", "no", "nr")
     return numbered or bool(_SERIAL.search(header.replace("_", " ")))
 
@@ -84,6 +89,11 @@ def names_numbered(header: str) -> bool:
 def names_label(header: str) -> bool:
     """Whether a header is that of a row number, an identifier or a remark."""
     return names_numbered(header) or bool(_LABEL.fullmatch("".join(words(header))))
+
+
+def may_group(header: str) -> bool:
+    """Whether rows with one such label may belong together, unlike all second replicates."""
+    return not _NO_GROUP.fullmatch("".join(words(header)))
 
 
 def counts_things(header: str, cells: pd.Series) -> bool:

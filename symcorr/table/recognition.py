@@ -1,11 +1,12 @@
 """Which quantity each column holds, judged by its header, its values and its neighbours."""
 
+import re
 from collections.abc import Iterable
 
 import pandas as pd
 
 from symcorr.corrosion.cues import CUES, THICKNESSES
-from symcorr.corrosion.names import meanings, words
+from symcorr.corrosion.names import meanings, names_asset_age, words
 from symcorr.corrosion.quantities import ELEMENTS, QUANTITIES, Quantity
 from symcorr.corrosion.units import canonical, plausible, split_header, units_of
 from symcorr.table.frames import are_years, as_numbers
@@ -20,7 +21,9 @@ _BY_UNIT = {
 }
 _NOT_MEASURED = {"std", "sd", "error", "allowable", "allowed", "design", "limit"}
 # What else comes in such a unit: C is also the coulomb.
-_NOT_MEASURED |= {"evaporation", "accretion", "sedimentation", "charge"}
+_OTHERWISE = re.compile(
+    r"(?i)(evaporation|accretion|sedimentation)(?!.*(°|temp))|charge(.passed)?[ _,/(\[]+C\W*$"
+)
 _YEAR = QUANTITIES["calendar_year"]
 _AIR = {"relative_humidity", "time_of_wetness", "so2_deposition", "chloride_deposition"}
 _SOIL = {"pipe_potential", "resistivity", "water_content", "bulk_density", "soil_class"}
@@ -28,7 +31,11 @@ _GAS = {"co2_pressure", "co2_fugacity", "h2s_pressure", "co2_fraction", "h2s_fra
 _SOIL_SYMBOLS = {"pp", "re", "wc", "bd", "cc", "bc", "sc", "rp"}
 # Meanings that hold even against a unit: a length called "depth" beside a rate is no pit.
 _STRICT = {"no outcome", "soil, no outcome", "air, no outcome", "soil only", "gas only"}
-_STRICT |= {"like a thickness"}
+_STRICT |= {"like a thickness", "no outcome, no CP"}
+_PROTECTION = re.compile(r"\b(i?c?cp|cathodic protection|impressed|rectifier)\b")
+_POLARISATION = {"rp", "rct", "lpr"}
+# An experiment applies no more different currents than this.
+_MOST_SETTINGS = 8
 # A pipe's size is at least some seven times its wall.
 _ALIKE = 4
 
@@ -47,6 +54,9 @@ def recognise(frame: pd.DataFrame) -> Recognised:
         }
         known = [each for header, each in found.items() if each and not _leans(header)]
         settings = _settings(known, names)
+    times = [header for header, each in found.items() if each and each.name == "exposure_time"]
+    if not all(map(names_asset_age, times)):
+        found |= dict.fromkeys(filter(names_asset_age, times))
     known_columns = {header: (found[header], unit) for header, (_, unit) in headers.items()}
     return known_columns | _like_thicknesses(frame, known_columns)
 
@@ -88,6 +98,7 @@ def _settings(quantities: Iterable[Quantity], names: set[str]) -> set[str]:
     alloy = max(len(symbols), len(elements)) >= 2
     no_outcome = not outcome and folded.isdisjoint({"y", "target"})
     wall = "wall_thickness" not in known and ("diameter" in known or (timed and outcome))
+    protected = "pipe_potential" in known or any(_PROTECTION.search(n) for n in folded)
     holds = {
         "air": air,
         "water": not air,
@@ -102,6 +113,8 @@ def _settings(quantities: Iterable[Quantity], names: set[str]) -> set[str]:
         "untimed": not timed,
         "wall": wall,
         "no outcome": no_outcome,
+        "no outcome, no CP": no_outcome and not protected,
+        "polarised": "corrosion_potential" in known or not folded.isdisjoint(_POLARISATION),
         "soil, no outcome": soil and no_outcome,
         "air, no outcome": air and no_outcome,
     }
@@ -114,25 +127,29 @@ def _quantity(
     options = [(QUANTITIES[quantity], kind) for quantity, kind in meanings(name)]
     if canonical(unit or "") not in (None, "%", *units_of(QUANTITIES["wall_thickness"])):
         options = [(q, kind) for q, kind in options if q.name not in THICKNESSES]
-    if unit is None:
-        choices = [
-            q for q, kind in options if kind in settings and _could_be(q, kind, values, unit)
-        ]
-    else:
-        suited = [(q, kind) for q, kind in options if unit in units_of(q)]
-        choices = [q for q, kind in suited if kind in settings and _could_be(q, kind, values, unit)]
+    suited = [(q, kind) for q, kind in options if unit is None or unit in units_of(q)]
+    choices = [q for q, kind in suited if _could_be(q, kind, values, unit, settings)]
+    if unit is not None:
         choices += [q for q, kind in suited if kind not in _STRICT]
         choices += [q for q, kind in options if kind == "plain"]
         unnamed = all(kind in CUES for _, kind in options)
-        if unit in _BY_UNIT and unnamed and _NOT_MEASURED.isdisjoint(words(name)):
+        measured = _NOT_MEASURED.isdisjoint(words(name)) and not _OTHERWISE.search(str(values.name))
+        if unit in _BY_UNIT and unnamed and measured:
             choices.append(QUANTITIES[_BY_UNIT[unit]])
     if choices:
         return _or_calendar(choices[0], name, unit, values)
     return _YEAR if {"year", "yr"} & {*words(name)} and are_years(as_numbers(values)) else None
 
 
-def _could_be(quantity: Quantity, kind: str, values: pd.Series, unit: str | None) -> bool:
-    """Whether the values bear out a meaning that only the other columns suggest."""
+def _could_be(
+    quantity: Quantity, kind: str, values: pd.Series, unit: str | None, settings: set[str]
+) -> bool:
+    """Whether the other columns suggest a meaning, and the values bear it out."""
+    if kind not in settings:
+        return False
+    if kind == "no outcome, no CP":
+        # Protective currents are quoted in mA/m², and corrosion currents seldom are.
+        return not _are_settings(values) and (unit != "mA/m²" or "polarised" in settings)
     if kind.endswith("no outcome") and unit in ("m", "cm"):
         # A depth of metres is that of the water or the soil.
         return plausible(quantity, as_numbers(values), unit)
@@ -140,6 +157,12 @@ def _could_be(quantity: Quantity, kind: str, values: pd.Series, unit: str | None
         return True
     numbers = as_numbers(values)
     return plausible(quantity, numbers, quantity.unit) and (kind == "alloy" or numbers.min() > 0)
+
+
+def _are_settings(values: pd.Series) -> bool:
+    """Whether a few values all recur, as those that were set do and measured ones do not."""
+    counts = values.value_counts()
+    return len(counts) <= _MOST_SETTINGS and bool(counts.min() > 1)
 
 
 def _or_calendar(quantity: Quantity, name: str, unit: str | None, values: pd.Series) -> Quantity:

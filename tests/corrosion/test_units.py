@@ -162,6 +162,7 @@ def test_one_amount_is_the_same_in_each_unit(quantity, amounts):
 
 def test_the_units_of_old_burial_tests_and_of_continental_years():
     assert split_header("t/a") == ("t", "y")
+    assert split_header("dosage_a") == ("dosage_a", None)
     assert split_header("Current (A)") == ("Current", "A")
     scale, _ = conversion(QUANTITIES["mass_loss"], split_header("loss (oz/ft2)")[1], "g/m²")
     assert scale == pytest.approx(28.349523125 / 0.3048**2)

@@ -1,9 +1,10 @@
+import numpy as np
 import pandas as pd
 import pytest
 
 from symcorr import DataError, read_table
-from symcorr.table.columns import conform
-from symcorr.table.dates import is_dates, with_exposure_time
+from symcorr.table.columns import Column, conform
+from symcorr.table.dates import is_dates, with_exposure_time, years_measured
 from symcorr.table.problem import understand
 
 
@@ -78,3 +79,38 @@ def test_a_coupon_may_go_out_before_it_comes_in():
 def test_a_bare_year_stands_for_its_middle(end, values):
     timed, _ = with_exposure_time(pd.DataFrame({"Year laid": [1970, 1990], end: values}))
     assert timed["exposure_time (y)"].tolist() == pytest.approx([40, 0], abs=0.01)
+
+
+@pytest.mark.parametrize(("age", "derived"), [(25, True), (4, False)])
+def test_an_assets_age_gives_way_to_dates_that_are_not_its_own(age, derived):
+    table = dated("2016-03-01", "2020-03-01").assign(**{"Well age (y)": age})
+    assert ("exposure_time (y)" in with_exposure_time(table)[0]) == derived
+
+
+def test_a_model_that_took_its_time_from_dates_gets_it_beside_another_time():
+    table = dated("2016-03-01", "2020-03-01").assign(**{"Months exposed": 47})
+    wanted = [Column("Months exposed"), Column("exposure_time (y)")]
+    assert conform(table, wanted).iloc[0].tolist() == [47, 4]
+
+
+def survey(header, points, years, ages):
+    return pd.DataFrame({"CML": [*points], header: [f"{y}-01-01" for y in years], "Age (y)": ages})
+
+
+@pytest.mark.parametrize("header", ["Date", "Reading date", "UT date"])
+@pytest.mark.parametrize("points", ["AABB", "ABCD"])
+def test_a_lone_date_beside_the_ages_is_that_of_the_reading(header, points):
+    table = survey(header, points, [2010, 2020, 2010, 2015], [20, 30, 5, 10])
+    np.testing.assert_allclose(years_measured(table), [40, 50, 40, 45], atol=0.01)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        survey("Date", "AABB", [1990, 1990, 1992, 1992], [10, 30, 8, 28]),
+        survey("Date", "ABCD", [1990, 1995, 2000, 2005], [30, 25, 19, 15]),
+        survey("Coating date", "AABB", [2010, 2020, 2010, 2015], [20, 30, 5, 10]),
+    ],
+)
+def test_a_date_of_service_or_of_anything_else_is_not(table):
+    assert years_measured(table) is None

@@ -61,6 +61,8 @@ def quantities(table):
         ),
         ("Nominal thickness|Original wall (mm)|Nom. WT (in)|As-built thickness", "wall_thickness"),
         ("T-min|Tmin (°C)|Test oven (°C)", "temperature"),
+        ("Charge temp (C)|Charge (°C)|Sedimentation tank (°C)", "temperature"),
+        ("pCO2 bar(a)", "co2_pressure"),
         (
             "Days of frost|Hours of wetness test|Years to next test|Nominal (in)",
             None,
@@ -107,6 +109,9 @@ def test_symbols_of_other_fields_are_not_recognised(headers):
         ("depth|age", "pit_depth"),
         ("depth (m)|rate", None),
         ("U|pCO2", "flow_speed"),
+        ("Well age (y)|t (mm)", "exposure_time"),
+        ("Well age (y)|Exposure (d)", None),
+        ("Years on stream|t (d)", None),
     ],
 )
 def test_the_other_columns_settle_a_short_name(headers, expected):

@@ -42,6 +42,7 @@ def test_a_count_of_tests_or_specimens_is_no_input(steel, header):
 def test_what_only_sounds_like_a_count_is_an_input(steel):
     count = steel.index % 3 + 1
     extra = {"Test": ["LPR", "coupon"] * 60, "Plate": 4 * count, "Cycle #": count, "Exp": count}
+    extra |= {"Cycle no": count, "Reynolds No.": 900 * count, "Field/Lab": ["field", "lab"] * 60}
     assert list(understand(steel.assign(**extra)).X) == [*INPUTS, *extra]
 
 
@@ -50,3 +51,24 @@ def test_the_depth_of_the_sea_is_not_taken_for_a_pit(steel):
     assert understand(table.assign(**{"Depth (m)": steel.loss / 1e6})).target.name == "Depth (m)"
     with pytest.raises(DataError, match="No column is named like"):
         understand(table.assign(**{"Depth (m)": steel.RH}))
+
+
+@pytest.mark.parametrize(
+    ("unit", "levels", "other", "applied"),
+    [
+        ("µA/cm²", 30, "T", False),
+        ("mA/m²", 30, "Ecorr (mV)", False),
+        ("µA/cm²", 3, "T", True),
+        ("mA/m²", 30, "T", True),
+        ("A/m²", 30, "Off potential (V)", True),
+    ],
+)
+def test_a_current_that_is_applied_is_no_outcome(unit, levels, other, applied):
+    current, row = f"Current density ({unit})", np.arange(30)
+    table = pd.DataFrame({current: 1 + row % levels, other: row % 7, "Scribe creep (mm)": row})
+    if applied:
+        with pytest.raises(DataError, match="No column is named like"):
+            understand(table)
+        assert current in understand(table, "Scribe creep").X
+    else:
+        assert understand(table).target.name == current

@@ -126,30 +126,6 @@ def test_a_point_is_joined_to_its_line_and_not_to_its_survey(header, labels, by)
     assert fit_law(table.assign(loss=range(1, 10)), "k * t", by="CML", cv=None).by == by
 
 
-@pytest.mark.parametrize("lost", [0, 2])
-def test_what_is_measured_on_each_replicate_does_not_part_them(lost):
-    salt, ph, _ = np.mgrid[:4, :3, :3].reshape(3, -1)
-    slope, current = np.random.default_rng(0).uniform(60, 90, (2, 36)).round()
-    table = pd.DataFrame({"NaCl (M)": salt, "pH": ph, "ba (mV/dec)": slope, "icorr": current})
-    problem = understand(table[: 36 - lost])
-    assert problem.sites.tolist() == list(np.arange(36 - lost) // 3)
-    assert "ba (mV/dec)" in problem.X
-
-
-def test_what_is_measured_at_each_visit_does_not_part_a_specimens_series():
-    ratio, cover, age = np.mgrid[:3, :3, 1:9].reshape(3, -1)
-    ohms, current = np.random.default_rng(0).uniform(1, 50, (2, 72))
-    table = pd.DataFrame({"w/c": ratio, "cover": cover, "age": age, "resistivity": ohms})
-    assert understand(table.assign(icorr=current)).sites.tolist() == list(np.arange(72) // 8)
-
-
-def test_a_survey_with_a_few_pipe_sizes_is_no_experiment():
-    rng = np.random.default_rng(0)
-    table = pd.DataFrame(rng.uniform(1, 9, (60, 2)), columns=["pH", "rate"])
-    table["OD"] = np.repeat([4, 6, 8, 10, 12, 16], 10)
-    assert len(set(understand(table).sites)) == 60
-
-
 @pytest.mark.parametrize(("header", "own"), [("Run", True), ("Test #", True), ("Jetty no.", False)])
 def test_a_label_keeps_its_rows_together_where_the_conditions_drift(header, own):
     test = np.repeat(range(7), [2, 3, 4, 5, 6, 7, 8])
@@ -168,3 +144,20 @@ def test_a_probes_log_is_one_series_though_its_conditions_change():
     log = pd.DataFrame({"hours": range(50), "T": rng.normal(40, 3, 50), "loss": rng.random(50)})
     assert understand(log).series_time is None
     assert understand(log.assign(loss=log.loss.cumsum())).series_time == "hours"
+
+
+@pytest.mark.parametrize(("count", "labelled"), [(8, False), (20, True)])
+def test_assets_in_order_of_age_are_no_probes_log(count, labelled):
+    age = np.geomspace(2, 60, count)
+    table = pd.DataFrame(
+        {"age": age, "Cl": np.random.default_rng(0).random(count), "loss": age**0.6}
+    )
+    assert not understand(table.assign(Bridge=range(count)) if labelled else table).series_time
+
+
+@pytest.mark.parametrize(
+    "labels", [{"Replicate no": [*range(6)] * 5}, {"Remarks": ["ok"] * 26 + [*"abcd"]}]
+)
+def test_remarks_and_the_numbers_of_replicates_group_nothing(labels):
+    table = pd.DataFrame(np.random.default_rng(0).uniform(4, 9, (30, 2)), columns=["pH", "rate"])
+    assert len(set(understand(table.assign(stirred=[0] * 29 + [1], **labels)).sites)) == 30
