@@ -11,8 +11,8 @@ from symcorr.corrosion.names import name_words
 from symcorr.corrosion.quantities import QUANTITIES
 from symcorr.corrosion.units import split_header, units_of
 from symcorr.errors import DataError, listing
-from symcorr.table.dates import is_date, source_of_time, with_exposure_time
-from symcorr.table.frames import as_numbers, require_distinct, require_numbers, rows
+from symcorr.table.dates import is_date, source_of_time, with_exposure_time, years_measured
+from symcorr.table.frames import are_years, as_numbers, require_distinct, require_numbers, rows
 from symcorr.table.recognition import recognise
 
 _WALL, _READING = QUANTITIES["wall_thickness"], QUANTITIES["remaining_thickness"]
@@ -22,6 +22,13 @@ _THINNEST, _THICKEST = 0.6, 1.2
 # A forged fitting may be twice as thick as its pipe, but no wall is this many times its nominal.
 _IMPOSSIBLE = 5
 
+#: The words that mark the earlier of two readings.
+EARLIER = frozenset({"previous", "prev", "prior"})
+# The turn of a reading or its date. "Last" comes before "current", but after "previous".
+_TURNS = dict.fromkeys(EARLIER, 0) | {"last": 1} | {"current": 2, "latest": 2}
+_OF_A_READING = {"thickness", "thk", "wall", "wt", "t", "reading", "measured", "actual", "ut"}
+_OF_A_DATE = {"date", "year", "inspection", "insp", "inspected", "survey"}
+
 
 def names_survey(header: str) -> bool:
     """Whether a header is little more than a year or a date, as in ``2020`` or ``Q1 2024``."""
@@ -30,10 +37,13 @@ def names_survey(header: str) -> bool:
 
 
 def by_reading(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """A row for each reading, if the columns named by years or dates hold a wall's thicknesses."""
+    """A row for each reading, if a row holds several thicknesses of one wall."""
     surveys = list(filter(names_survey, frame.columns))
-    if len(surveys) < 2:
-        return frame, []
+    return _from_surveys(frame, surveys) if len(surveys) > 1 else _from_pair(frame)
+
+
+def _from_surveys(frame: pd.DataFrame, surveys: list[str]) -> tuple[pd.DataFrame, list[str]]:
+    """From columns that are named by years or dates."""
     require_distinct(frame.columns)
     found = recognise(frame)
     # A bare "Nominal" is borne out by the surveys themselves, below.
@@ -55,15 +65,67 @@ def by_reading(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
             "each point's date of service."
         )
     header, dates = _survey_dates(surveys, unit)
-    readings = frame[surveys].to_numpy()
-    # A point that was never read keeps its visits.
-    read = pd.notna(readings)
-    read |= ~read.any(axis=1, keepdims=True)
-    row, survey = np.nonzero(read)
     measured = f"measured thickness ({unit})" if unit else "measured thickness"
-    added = {header: np.array(dates)[survey], measured: readings[read].tolist()}
-    note = f"The columns {listing(surveys)} are taken for measured thicknesses."
-    return frame.drop(columns=surveys).iloc[row].assign(**added), [note]
+    each_row = np.tile(dates, (len(frame), 1))
+    long = _stacked(frame.drop(columns=surveys), frame[surveys], each_row, measured, header)
+    return long, [f"The columns {listing(surveys)} are taken for measured thicknesses."]
+
+
+def _from_pair(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """From a previous and a current thickness, each with its date. In doubt, nothing is done."""
+    if not (pair := _pair(frame)):
+        return frame, []
+    readings, dates = pair
+    header = "survey year" if are_years(as_numbers(frame[dates[1]])) else "survey date"
+    rest, when = frame.drop(columns=readings + dates), frame[dates].to_numpy()
+    both = pd.concat([rest.assign(**{header: each}) for each in when.T]).infer_objects()
+    both = with_exposure_time(both)[0]
+    if header in rest or source_of_time(both)[1:] != (header,):
+        return frame, []
+    before, after = np.split(np.asarray(years_measured(both)), 2)
+    if (wrong := before > after).any():
+        raise DataError(
+            f"{dates[0]!r} is later than {dates[1]!r} in {rows(frame.index[wrong])}. Correct those "
+            "dates."
+        )
+    long = _stacked(rest, frame[readings], when, readings[1], header)
+    return long, [f"{readings[0]!r} is taken for the {readings[1]!r} at {dates[0]!r}."]
+
+
+def _pair(frame: pd.DataFrame) -> tuple[list[str], list[str]] | None:
+    """The headers of two thicknesses and of their dates, the earlier first, if they are plain."""
+    said = {name: set(name_words(name)) - {*_TURNS, "of"} for name in frame}
+    turn = {name: min([2, *(_TURNS.get(word, 2) for word in name_words(name))]) for name in frame}
+    dated = (n for n in frame if said[n] & _OF_A_DATE and said[n] <= _OF_A_DATE | _OF_A_READING)
+    dates = sorted(dated, key=turn.__getitem__)
+    if len(dates) != 2 or turn[dates[0]] == turn[dates[1]]:
+        return None
+    require_distinct(frame.columns)
+    found = recognise(frame)
+    known = [name for name in frame if found[name][0] == _READING]
+    alike = [n for n in frame if said[n] <= _OF_A_READING or said[n] in map(said.get, known)]
+    earlier = [name for name in alike if turn[name] == 0 and name not in known]
+    readings = sorted(known + earlier, key=turn.__getitem__)
+    if len(readings) != 2:
+        return None
+    first, second = readings
+    in_turn = turn[dates[0]] == turn[first] < turn[second]
+    return (readings, dates) if in_turn and found[first][1] == found[second][1] else None
+
+
+def _stacked(
+    rest: pd.DataFrame, readings: pd.DataFrame, dates: np.ndarray, measured: str, when: str
+) -> pd.DataFrame:
+    """A row for each of the readings, under the headers ``measured`` and ``when``.
+
+    A point that was never read keeps its visits.
+    """
+    read, visited = readings.notna().to_numpy(copy=True), pd.notna(dates)
+    for others in (visited, True):
+        read |= others & ~read.any(axis=1, keepdims=True)
+    added = {when: dates[read], measured: readings.to_numpy()[read]}
+    long = rest.iloc[np.nonzero(read)[0]].assign(**added)
+    return long.assign(**dict(long[[when, measured]].infer_objects().items()))
 
 
 def _survey_dates(surveys: list[str], unit: str | None) -> tuple[str, list[str] | list[int]]:

@@ -81,6 +81,64 @@ def test_surveys_may_come_newest_first_under_any_wall(save, header):
     assert (problem.y / problem.X["exposure_time (y)"]).round(2).tolist() == [0.1] * 3 + [0.2] * 3
 
 
+PAIR = {
+    "In service": "2000-01-01",
+    "Nominal thk (mm)": 10,
+    "Previous thickness (mm)": [9.0, None, 8.0],
+    "Previous date": ["2010-01-01", None, "2010-01-01"],
+    "Current thickness (mm)": [8.5, 7.0, None],
+    "Current date": "2020-01-01",
+}
+
+
+def renamed(*headers):
+    return pd.DataFrame(PAIR).set_axis([*list(PAIR)[:2], *headers], axis="columns")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        pd.DataFrame(PAIR),
+        pd.DataFrame(PAIR).iloc[:, ::-1],
+        pd.DataFrame(PAIR).astype(dict.fromkeys(["Previous date", "Current date"], "M8[s]")),
+        renamed("t prev (mm)", "Prev. insp. date", "t actual (mm)", "Inspection date"),
+        renamed("Last reading (mm)", "Last inspection", "Current reading (mm)", "Date"),
+        renamed("Previous WT (mm)", "Previous date", "Last WT (mm)", "Last date"),
+        renamed("Previous min thk (mm)", "Previous date", "Current min thk (mm)", "Current date"),
+        renamed("Prior (mm)", "Prior year", "Latest (mm)", "Latest year").assign(
+            **{"Prior year": [2010, None, 2010], "Latest year": 2020, "In service": "2000-07-01"}
+        ),
+    ],
+)
+def test_a_previous_and_a_current_thickness_give_a_row_each(table):
+    frame, _ = with_implied_columns(table, None)
+    assert frame.index.tolist() == [0, 0, 1, 2]
+    assert frame["exposure_time (y)"].round(1).tolist() == [10, 20, 20, 10]
+    assert frame["wall loss (mm)"].tolist() == [1, 1.5, 3, 2]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        renamed("Previous thickness (in)", "Previous date", "Current thk (mm)", "Current date"),
+        renamed("Previous thickness (mm)", "Last inspection", "Current thk (mm)", "Date"),
+        renamed("Previous T-min (mm)", "Previous date", "Current thk (mm)", "Current date"),
+        renamed("Previous thickness (mm)", "Previous date", "Current thk (mm)", "Next date"),
+        pd.DataFrame(PAIR).drop(columns="In service"),
+        pd.DataFrame(PAIR | {"Age (y)": 20}),
+        pd.DataFrame(PAIR | {"Inspection date": "2021-01-01"}),
+        pd.DataFrame(PAIR | {"Measured thk (mm)": 8}),
+    ],
+)
+def test_a_pair_that_is_in_doubt_stays_as_it_is(table):
+    assert by_reading(table)[0] is table
+
+
+def test_a_previous_date_after_the_current_one_is_refused():
+    with pytest.raises(DataError, match="'Previous date' is later than 'Current date' in rows 0"):
+        by_reading(pd.DataFrame(PAIR | {"Current date": "2009-01-01"}))
+
+
 def test_the_date_of_the_last_survey_does_not_date_them_all():
     dates = {"Install date": "2000-01-01", "Last inspection": "2020-06-01"}
     with pytest.raises(DataError, match="'Last inspection' has one value for all the surveys"):

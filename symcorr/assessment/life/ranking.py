@@ -26,6 +26,8 @@ from symcorr.table.reading import as_frame
 from symcorr.table.walls import by_reading
 
 _CAP_YEARS = 5
+# A column that carries each row's position through a reshaping, since an index may repeat.
+_ORIGIN = "__origin__"
 _COLUMNS = {"asset", "life", "life_conservative", "next_inspection", "status", "drivers"}
 _COLUMNS |= {"age", "damage", "measured", "limit", "elapsed"}
 
@@ -150,13 +152,10 @@ def _table_of_assets(
         raise DataError("The table has no rows. Give one row for each asset.")
     levels = [n for n in table.index.names if isinstance(n, str) and n not in (FILE_ROW, *table)]
     whole = table.assign(**{name: table.index.get_level_values(name) for name in levels})
-    long, reshaped = by_reading(whole.reset_index(drop=True))
-    aged, derived = with_exposure_time(long.set_axis(table.index[long.index]))
-    return (
-        aged,
-        long.index.to_numpy() if reshaped else None,
-        [*notes_of(table), *reshaped, *derived],
-    )
+    long, reshaped = by_reading(whole.assign(**{_ORIGIN: range(len(table))}))
+    origin = long.pop(_ORIGIN).to_numpy()
+    aged, derived = with_exposure_time(long)
+    return aged, origin if reshaped else None, [*notes_of(table), *reshaped, *derived]
 
 
 def _checked_cap(growth: Growth, cap: float | None) -> float:
