@@ -140,7 +140,7 @@ class Assets:
         )
         if 2 * np.sum(late > early * (1 + 1e-6)) < count:
             way_out = "Check their inputs, or fit a law that grows, such as 'power'"
-            if (self.measurements.change < 0).any():
+            if (self.measurements.changes < 0).any():
                 way_out = "Walls are above nominal: fit again with their original thicknesses"
             raise DataError(
                 "The model's damage does not grow with time for most of these assets, so it cannot "

@@ -51,8 +51,8 @@ def overview(ranking: pd.DataFrame) -> str:
     cap, wait, elapsed = ranking.attrs["cap"], ranking["next_inspection"], ranking["elapsed"]
     overdue = (wait == 0).sum() - past - doubtful
     soon = ((wait > 0) & (wait < cap - elapsed)).sum()
-    due = f"inspection in under {number(cap)} {ranking.attrs['time_unit']}"
-    due += " from the last" * bool(elapsed.any())
+    unit = ranking.attrs["time_unit"]
+    due = f"inspection in under {number(cap)} {unit}" + " from the last" * bool(elapsed.any())
     parts = []
     if past:
         parts.append(f"{past:,} {'is' if past == 1 else 'are'} past the limit, with no life left")
@@ -63,7 +63,8 @@ def overview(ranking: pd.DataFrame) -> str:
     if soon:
         parts.append(f"{soon:,}{' more' * bool(parts)} {'needs' if soon == 1 else 'need'} {due}")
     total = counted(len(ranking), "asset")
-    said = "; ".join(parts) or f"none needs {due}"
+    first = f", and the first is due in {time_text(wait.min())} {unit}" * bool(elapsed.any())
+    said = "; ".join(parts) or f"none needs {due}{first}"
     unmeasured = " No measurement was used: all this rests on the law." * (
         not ranking["measured"].any()
     )

@@ -8,13 +8,13 @@ import pandas as pd
 from symcorr.assessment.life.columns import OF_A_LIMIT
 from symcorr.assessment.life.growth import Growth
 from symcorr.assessment.life.lengths import converts, factor_of, in_damage_unit, only_wall
-from symcorr.corrosion.cues import may_be_reading, thickness
+from symcorr.corrosion.cues import may_be_reading, mentions_thickness, thickness
 from symcorr.corrosion.names import is_derived, name_words, words
 from symcorr.corrosion.units import conversion, split_header
 from symcorr.errors import DataError, listing
 from symcorr.table.columns import Column, conform
 from symcorr.table.frames import as_numbers, require_numbers, rows
-from symcorr.table.walls import names_survey, wall_loss
+from symcorr.table.walls import EARLIER, names_survey, wall_loss
 
 _MEASURES_OF_DAMAGE = (
     "pit_depth",
@@ -27,7 +27,6 @@ _MEASURES_OF_DAMAGE = (
 # What in-line inspection listings call a depth, besides.
 _OF_AN_ANOMALY = (["peak"], ["d", "t"], ["d", "wt"], ["ml"])
 _SMALL_LENGTHS = ("mm", "µm", "mil", "in")
-_EARLIER = {"previous", "prev", "prior"}
 _OF_THE_SITE = {"m", "ft", "feet", "burial", "buried", "cover", "water", "soil", "trench", "well"}
 
 
@@ -40,18 +39,18 @@ class Measurements(NamedTuple):
         By header, with their gaps: the target in its own unit, and others in that of the damage.
     unused
         The headers of damage that cannot be had in that unit.
-    change
-        The worst of the values that are not rates. It is negative for a wall above nominal.
+    changes
+        Those that are not rates, a column each. A wall above nominal has a negative one.
     """
 
     values: dict[str, np.ndarray]
     unused: list[str]
-    change: np.ndarray
+    changes: np.ndarray
 
     def of_rows(self, rows: np.ndarray) -> "Measurements":
         """Those in some of the table's rows."""
         values = {name: each[rows] for name, each in self.values.items()}
-        return Measurements(values, self.unused, self.change[rows])
+        return Measurements(values, self.unused, self.changes[rows])
 
 
 def measurements(
@@ -66,14 +65,9 @@ def measurements(
         found[target] = require_numbers(table[target]).to_numpy()
     elif len(others) == 1 and (factor := _to_rate(growth, others[0])):
         rates = require_numbers(table[others[0].name]).to_numpy()
-        return Measurements({target: factor * rates}, [], unknown)
+        return Measurements({target: factor * rates}, [], unknown[:, None])
     elif len(others) > 1 or others != readable:
-        names = listing(repr(column.name) for column in others)
-        raise DataError(
-            f"The table has {names}, but not the model's {target!r}. Give the measurement as a "
-            f"column {target!r}, in that one's unit, or as 'remaining thickness (mm)', with a "
-            "row for each date; or remove it to use the law alone."
-        )
+        raise DataError(_why_unread(target, others, readable))
     changes = [unknown, *([] if growth.rate else found.values())]
     for column in readable:
         changes.append(damage := _damage(growth, table, column, walls))
@@ -81,7 +75,24 @@ def measurements(
             np.maximum(damage, 0) if column.holds("remaining_thickness") else damage
         )
     unused = [column.name for column in others if column.name not in found]
-    return Measurements(found, unused, np.fmax.reduce(changes))
+    return Measurements(found, unused, np.column_stack(changes))
+
+
+def _why_unread(target: str, others: list[Column], readable: list[Column]) -> str:
+    names = listing(repr(column.name) for column in others)
+    message = (
+        f"The table has {names}, but not the model's {target!r}. Give the measurement as a "
+        f"column {target!r}, in that one's unit, or as 'remaining thickness (mm)', with a "
+        "row for each date; or remove it to use the law alone."
+    )
+    if any(EARLIER.intersection(words(column.name)) for column in others):
+        return (
+            f"{message} A previous thickness is read beside a current one in the same unit, with "
+            "'Previous date', 'Current date' and the date of service, but no age."
+        )
+    if len(readable) == 1:
+        return f"{message} To rank from {readable[0].name!r}, remove the rest."
+    return message
 
 
 def _damage(growth: Growth, table: pd.DataFrame, column: Column, walls: list[str]) -> np.ndarray:
@@ -139,7 +150,10 @@ def _is_other_damage(growth: Growth, column: Column, walls: list[str]) -> bool:
         return name not in walls and not thickness(bare)
     if column.quantity and not column.holds("required_thickness"):
         return column.holds(*_MEASURES_OF_DAMAGE)
-    reading = column.unit in _SMALL_LENGTHS and (may_be_reading(bare) or bool(said & _EARLIER))
+    earlier = bool(said & EARLIER)
+    reading = may_be_reading(bare) or earlier
+    if column.unit not in _SMALL_LENGTHS:
+        reading = earlier and mentions_thickness(bare) and "date" not in said
     return reading or names_survey(name) or "depth" in said or bare in _OF_AN_ANOMALY
 
 

@@ -1,23 +1,36 @@
 """A survey that lists every reading of each inspection point, as one row a point."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from symcorr.assessment.life.growth import Growth
+from symcorr.assessment.life.lengths import to_damage
 from symcorr.assessment.life.measurements import Measurements
-from symcorr.assessment.life.points import implied_points, labels_of, named_points, with_points
+from symcorr.assessment.life.points import (
+    implied_points,
+    labels_of,
+    named_points,
+    with_points,
+    worst_of_visits,
+)
+from symcorr.corrosion.names import name_words
 from symcorr.errors import DataError, counted, listing
 from symcorr.table.columns import Column
-from symcorr.table.dates import is_dates, years_measured
+from symcorr.table.dates import is_dates, source_of_time, years_measured
 from symcorr.table.frames import YEAR, rows
 
 # The share of an allowance by which two readings may differ by chance.
 _SCATTER = 0.1
+# Those of a thickness gauge may differ by this many mm, up to this share of a small allowance.
+_GAUGE, _MOST_SCATTER = 0.25, 0.25
 # In years: the least time in which a rate shows through that scatter.
 _SHORT_TERM = 0.5
 _DAYS = YEAR / pd.Timedelta(days=1)
+_OF_A_READING = re.compile(r"inspect|survey|measur|read|excavat|\bd[iu]g\b|^date$")
+_OF_OTHER_WORK = re.compile(r"coat|paint|insulation|visual|cathodic|\bcp\b|anode|soil|schedul")
 
 
 class Latest(NamedTuple):
@@ -51,41 +64,82 @@ def latest_readings(
 
     A reading that is plainly worse than the latest is never replaced, unless the part was.
     """
-    readings, dated = _readings(growth, table, found, limits)
+    others = found.values.keys() - {growth.target.name}
+    thicknesses = any(columns[name].holds("remaining_thickness") for name in others)
+    readings, dated = _readings(growth, table, found, limits, thicknesses)
     labels = labels_of(table, [c for name, c in columns.items() if name not in found.values])
     points = named_points(labels)
-    thicknesses = any(c.holds("remaining_thickness") for c in columns.values())
     if not points and thicknesses and origin is None:
         points = implied_points(labels, columns, readings, dated)
     readings = with_points(readings, labels, points, origin)
-    if not dated:
+    if dated:
+        _require_past(table, readings)
+    else:
         _require_order(table, readings)
     readings["last"] = _last_read(readings, readings["part"])
 
-    is_latest, scrapped = readings["when"] == readings["last"], _is_scrapped(readings)
+    is_latest, scrapped = _is_latest(readings), _is_scrapped(readings)
     worse = _is_worse(readings, is_latest) & ~scrapped
     kept = (((is_latest | worse) & ~scrapped) | readings["when"].isna()).to_numpy()
-    recent, now = _fastest_rates(readings, kept), _now(readings, dated)
-    elapsed = (now - readings["last"]).clip(lower=0).fillna(0).to_numpy()[kept]
+    own, shared = _rates(readings, found.changes, kept, scrapped)
+    recent, now = np.maximum(own, shared), _now(readings, dated)
+    # A list gives the age of an asset that was never read as it is now, whatever its dates.
+    as_now = ~readings["read"] & (not points and not source_of_time(table))
+    elapsed = (now - readings["last"]).mask(as_now).clip(lower=0).fillna(0).to_numpy()[kept]
     notes = _notes(table.index, list(labels) if points else [], kept, worse, scrapped)
-    notes += _notes_on_times(recent, elapsed, now.max() if dated else None)
+    notes += _notes_on_rates(table.index[kept], own, shared)
+    notes += _notes_on_times(elapsed, now.max() if dated else None)
     return Latest(kept, recent / growth.year, elapsed * growth.year, notes)
 
 
 def _readings(
-    growth: Growth, table: pd.DataFrame, found: Measurements, limits: np.ndarray
+    growth: Growth, table: pd.DataFrame, found: Measurements, limits: np.ndarray, gauged: bool
 ) -> tuple[pd.DataFrame, bool]:
-    """Each row's damage and limit, whether it was ``read``, and ``start`` and ``when`` in years.
+    """What each row says, with times in years; and whether those are dates, or only ages.
 
-    Also, whether those are dates. If not, they are ages.
+    ``when`` is the day of the ``moment`` of a reading, since a logger makes many in a day.
+    ``case`` is a code for the row's conditions and its limit.
     """
-    age, dates = growth.ages(table) / growth.year, years_measured(table)
-    # A data logger gives each reading of one visit its own time of day.
+    age, dates = growth.ages(table) / growth.year, _dates_read(table)
     when = age if dates is None else np.floor((dates * _DAYS).round(6)) / _DAYS
-    read = pd.DataFrame(found.values, index=range(len(table))).notna().any(axis="columns")
-    start = when - age if growth.time else 0.0
-    cells = {"damage": found.change, "limit": limits, "read": read, "when": when, "start": start}
+    gauge = _GAUGE * to_damage(growth, "mm") if gauged else 0
+    conditions = table.filter(set(growth.model.inputs) - {growth.time and growth.time.name})
+    cells = {
+        "damage": np.fmax.reduce(found.changes, axis=1),
+        "limit": limits,
+        "scatter": np.clip(gauge, _SCATTER * limits, _MOST_SCATTER * limits),
+        "read": ~np.isnan([*found.changes.T, *found.values.values()]).all(axis=0),
+        "age": age,
+        "start": when - age if growth.time else 0.0,
+        "when": when,
+        "moment": when if dates is None else dates,
+        "case": pd.util.hash_pandas_object(conditions.assign(limit=limits), index=False).array,
+    }
     return pd.DataFrame(cells), dates is not None
+
+
+def _dates_read(table: pd.DataFrame) -> np.ndarray | None:
+    """When each row was read. Beside an age, a date may be a warranty's or a coating survey's."""
+    if source_of_time(table):
+        return years_measured(table)
+    said = {name: " ".join(name_words(name)) for name in table}
+    fitting = [n for n in table if _OF_A_READING.search(said[n])]
+    return years_measured(table[[n for n in fitting if not _OF_OTHER_WORK.search(said[n])]])
+
+
+def _is_future(when: pd.Series) -> pd.Series:
+    """A year's grace, since a bare year stands for its middle."""
+    return when > (pd.Timestamp.now() - pd.Timestamp(0)) / YEAR + 1
+
+
+def _require_past(table: pd.DataFrame, readings: pd.DataFrame) -> None:
+    """Refuse a reading in the future, which would use up the lives of all the others."""
+    when = readings["when"].where(readings["read"])
+    if (future := _is_future(when).to_numpy()).any() and when.nunique() > 1:
+        raise DataError(
+            f"What was measured in {rows(table.index[future])} is dated in the future. Correct "
+            "the date, or, if the column holds plans, head it 'Next inspection'."
+        )
 
 
 def _require_order(table: pd.DataFrame, readings: pd.DataFrame) -> None:
@@ -107,11 +161,20 @@ def _last_read(readings: pd.DataFrame, groups: pd.Series | np.ndarray) -> pd.Ser
     return last.fillna(when.groupby(groups).transform("max"))
 
 
+def _is_latest(readings: pd.DataFrame) -> pd.Series:
+    """The rows of each part's last day. Of a logger's many, only those of the worst moment."""
+    last_day = readings[readings["when"] == readings["last"]]
+    by_margin = last_day.iloc[np.argsort((last_day["limit"] - last_day["damage"]).to_numpy())]
+    return readings["moment"] == readings["part"].map(by_margin.groupby("part")["moment"].first())
+
+
 def _is_worse(readings: pd.DataFrame, is_latest: pd.Series) -> pd.Series:
-    """Whether an earlier reading leaves plainly less of the allowance than the latest does."""
+    """Each part's worst earlier reading, if it leaves plainly less to lose than the latest does."""
     newest = readings["damage"].where(is_latest).groupby(readings["part"]).transform("max")
     left = readings["limit"] - newest
-    return (left > 0) & (readings["damage"] > newest + _SCATTER * left)
+    worse = readings[(left > 0) & (readings["damage"] > newest + _SCATTER * left)]
+    worst = (worse["limit"] - worse["damage"]).groupby(worse["part"]).idxmin()
+    return pd.Series(readings.index.isin(worst))
 
 
 def _is_scrapped(readings: pd.DataFrame) -> pd.Series:
@@ -125,31 +188,53 @@ def _is_scrapped(readings: pd.DataFrame) -> pd.Series:
 def _now(readings: pd.DataFrame, dated: bool) -> pd.Series:
     """The time of the table's latest reading; or, without dates, each part's greatest age."""
     if dated:
-        return _last_read(readings, np.zeros(len(readings)))
+        past = readings["when"].mask(_is_future(readings["when"]))
+        return _last_read(readings.assign(when=past), np.zeros(len(readings)))
     return readings.groupby("part")["when"].transform("max")
 
 
-def _fastest_rates(readings: pd.DataFrame, kept: np.ndarray) -> np.ndarray:
-    """The fastest rate a year since any earlier reading, and so no less than the codes' two rates.
+def _rates(
+    readings: pd.DataFrame, changes: np.ndarray, kept: np.ndarray, scrapped: pd.Series
+) -> np.ndarray:
+    """Two rows: the own and the shared rates, of the worst damage or of any one measurement.
 
-    Of several readings on one day, the worst stands for it. A relative's readings count too if they
-    ended before the row's own: they may be of the same point under another label.
+    A deep pit that stays as it is must not hide a wall that thins.
     """
-    read = readings.dropna(subset=["damage", "when"])
-    visits = read.assign(
-        own=read.groupby(["part", "when"])["damage"].transform("max"),
-        shared=read.groupby(["family", "when"])["damage"].transform("max"),
+    each = (readings, *(readings.assign(damage=change) for change in changes.T))
+    return np.max([[_own_rates(r, kept), _shared_rates(r, kept, scrapped)] for r in each], axis=0)
+
+
+def _own_rates(readings: pd.DataFrame, kept: np.ndarray) -> np.ndarray:
+    """The fastest rate since any earlier visit, and so no less than the codes' two rates."""
+    visits = worst_of_visits(readings, "part")[["part", "when", "damage"]]
+    pairs = readings[kept].reset_index().merge(visits, on="part", suffixes=("", "_then"))
+    return _fastest(pairs[pairs["when_then"] < pairs["when"]], readings.index[kept])
+
+
+def _shared_rates(readings: pd.DataFrame, kept: np.ndarray, scrapped: pd.Series) -> np.ndarray:
+    """The rate since the visit before to a relative that was then read no more.
+
+    That may be the same point under another label. As it may not, the family's worst so far counts.
+    """
+    visits = worst_of_visits(readings[~scrapped], "family")[["family", "when", "last", "damage"]]
+    visits["damage"] = visits.groupby("family")["damage"].cummax()
+    later = readings[kept].dropna(subset="when").sort_values("when").reset_index()
+    pairs = pd.merge_asof(
+        later.assign(before=later["when"] - _SHORT_TERM),
+        visits.assign(before=visits["when"]),
+        on="before",
+        by="family",
+        suffixes=("", "_then"),
     )
-    history = visits[["part", "when", "last", "own", "shared"]].to_numpy()
-    families, rates = visits.groupby("family").indices, np.zeros(len(readings))
-    for row in visits[kept[visits.index]].itertuples():
-        part, when, last, own, shared = history[families[row.family]].T
-        is_own, time = part == row.part, row.when - when
-        counts = (time > 0) & (is_own | ((last <= row.when - _SHORT_TERM) & (when >= row.start)))
-        loss = row.damage - np.where(is_own, own, shared)
-        time = np.where(loss > _SCATTER * row.limit, time, np.maximum(time, _SHORT_TERM))
-        rates[row.Index] = np.max(loss[counts] / time[counts], initial=0)
-    return rates[kept]
+    ended = (pairs["last_then"] <= pairs["before"]) & (pairs["when_then"] >= pairs["start"])
+    return _fastest(pairs[ended], readings.index[kept])
+
+
+def _fastest(pairs: pd.DataFrame, index: pd.Index) -> np.ndarray:
+    """Each row's greatest loss a year, or 0, among its pairs with readings made ``_then``."""
+    loss, time = pairs["damage"] - pairs["damage_then"], pairs["when"] - pairs["when_then"]
+    rates = loss / time.where(loss > pairs["scatter"], time.clip(lower=_SHORT_TERM))
+    return rates.groupby(pairs["index"]).max().reindex(index).clip(lower=0).fillna(0).to_numpy()
 
 
 def _notes(
@@ -174,12 +259,22 @@ def _notes(
     return notes
 
 
-def _notes_on_times(recent: np.ndarray, elapsed: np.ndarray, now: float | None) -> list[str]:
+def _notes_on_rates(index: pd.Index, own: np.ndarray, shared: np.ndarray) -> list[str]:
     notes = []
-    if recent.any():
+    if own.any():
         notes.append(
             "No conservative life is longer than at the fastest rate since an earlier reading."
         )
+    if len(borrowed := index[shared > own].unique()):
+        notes.append(
+            f"The latest rate in {rows(borrowed)} is from an earlier reading of the same name, but "
+            "with other labels. If that was another point, give each point a name of its own."
+        )
+    return notes
+
+
+def _notes_on_times(elapsed: np.ndarray, now: float | None) -> list[str]:
+    notes = []
     if late := int(np.count_nonzero(elapsed)):
         latest = "visit to each point"
         if now is not None:

@@ -75,6 +75,8 @@ def test_damage_that_cannot_count_is_named(law_of, assets):
         ({}, {"wall": 6, "remaining wall (mm)": 58}, 5, {}, "cannot be what remains of 'wall'"),
         ({}, {"Nominal (mm)": 6, "Thickness (mm)": 2}, 0.8, {"wall": "Nominal"}, "has 'Thickness"),
         ({}, {"wall": 6, "remaining wall (mm)": 3, "t prev (mm)": 5}, 5, {}, "a row for each date"),
+        ({}, {"wall": 6, "remaining wall (mm)": 3, "Previous wall": 5}, 5, {}, "'Previous date'"),
+        ({}, {"wall": 6, "remaining wall (mm)": 3, "ST (mpy)": 5}, 5, {}, "remove the rest"),
     ],
 )
 def test_an_unreadable_measurement_is_refused(

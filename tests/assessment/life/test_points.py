@@ -1,6 +1,7 @@
+import pandas as pd
 import pytest
 
-from symcorr import DataError
+from symcorr import DataError, remaining_life
 
 READINGS = {"CML": None, "Measured thk (mm)": [9.5, 9.3, 7.5]}
 DATED = READINGS | {
@@ -34,12 +35,44 @@ def test_assets_that_share_only_a_town_or_a_coating_are_ranked_apart(rank, label
         DATED | {"Tank": "T-1"},
         DATED | {"Nozzle": "N1"},
         DATED | {"Location": "Leeds", "Installed": ["1990-01-01", "2004-01-01", "2004-06-01"]},
+        DATED | {"Location": "Leeds", "Cl": [0, 40, 90]},
         READINGS | {"Location": "Leeds", "exposure_time (y)": [12, 18, 20]},
     ],
 )
 def test_a_name_that_may_be_of_a_point_or_of_several_assets_is_refused(rank, table):
     with pytest.raises(DataError, match="head the column that names it 'CML'"):
         rank(**table)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"Line": "L1", "Odometer (m)": [1.5, 200.3, 900.1]},
+        {"Fluid": "crude", "Measured thk (mm)": [7.5, 9.5, 9.3]},
+        {"Tag": [*"abc"], "Test point": ["TP1", None, "TP3"]},
+        {"Tag": [*"abc"], "CML": 1},
+        {"ISO": [*"abc"], "CML": 1},
+    ],
+)
+def test_a_plain_list_is_ranked_row_by_row(rank, table):
+    aged = READINGS | {"exposure_time (y)": [12, 18, 20]} | table
+    alone = {name: aged[name] for name in (*READINGS, "exposure_time (y)")} | {"CML": None}
+    times = ["life", "life_conservative", "next_inspection"]
+    assert rank(**aged)[times].equals(rank(**alone)[times])
+
+
+def test_an_index_of_names_tells_assets_apart(steady):
+    table = pd.DataFrame(DATED | {"Nozzle": "N1", "Wall (mm)": 10, "Cl": 0}, index=[*"abc"])
+    assert len(remaining_life(steady, table.drop(columns="CML"), 4)) == 3
+
+
+def test_a_rate_from_other_labels_is_named_and_starts_from_their_worst(rank):
+    # The 9.5 cannot be of the wall that was at 7.6 before, so 7.0 is set against 7.6.
+    dates = [f"{year}-01-01" for year in (2018, 2023, 2024)]
+    table = DATED | {"CML": 1, "Spot": [*"xyz"], "Surveyed": dates}
+    ranking = rank(**table | {"Measured thk (mm)": [7.6, 9.5, 7]})
+    assert ranking.loc[2, "life_conservative"] == pytest.approx(1 / 0.6, rel=0.01)
+    assert any("The latest rate in row 2" in note for note in ranking.attrs["notes"])
 
 
 def test_a_reading_of_no_point_is_refused(rank):

@@ -77,6 +77,13 @@ def visits(*readings, installed="2004-01-01"):
 
 
 FAST = [("2016-01-01", 9.5), ("2022-01-01", 9.3), ("2024-01-01", 7.5)]
+PAIR = {
+    "Installed": ["2004-01-01"],
+    "Previous thk (mm)": 9.3,
+    "Previous date": "2022-01-01",
+    "Current thk (mm)": 7.5,
+    "Current date": "2024-01-01",
+}
 
 
 @pytest.mark.parametrize(
@@ -97,6 +104,14 @@ FAST = [("2016-01-01", 9.5), ("2022-01-01", 9.3), ("2024-01-01", 7.5)]
         (visits(("2016-01-01", 12.4), ("2022-01-01", 10), ("2024-01-01", 9.95)), 3.95 * 8 / 2.45),
         (visits(("2020-01-01", 12.4), ("2022-01-01", 11.2), ("2024-01-01", 10)), 4 / 0.6),
         ({"Year installed": [2004], "2016": 9.5, "2022": 9.3, "2024": 7.5}, 1.5 / 0.9),
+        ({"Year installed": [2004], "2022": 9.3, "2024": 7.5, "wall loss (mm)": 2.5}, 1.5 / 0.9),
+        (visits(*FAST) | {"wall loss (mm)": None, "pit depth (mm)": 3}, 1 / 0.9),
+        (
+            visits(("2022-01-01", None), FAST[2]) | {"wall loss (mm)": [0.7, None]},
+            1.5 / 0.9,
+        ),
+        (PAIR, 1.5 / 0.9),
+        (PAIR | {"CML": None, "wall loss (mm)": 2.5}, 1.5 / 0.9),
         ({"Year installed": [2017], "2016": None, "2022": 9.3, "2024": 7.5}, 1.5 / 0.9),
     ],
 )
@@ -139,6 +154,52 @@ def test_the_short_term_rate_holds_where_the_model_has_another_name_for_the_age(
 def test_scatter_within_a_week_is_not_taken_for_a_rate(rank):
     ranking = rank(**visits(("2024-01-01", 9.01), ("2024-01-08", 9)))
     assert ranking["life_conservative"].item() > 30
+
+
+def test_a_gauges_scatter_is_not_taken_for_a_rate_on_a_thin_wall(rank):
+    table = visits(("2024-01-01", 3.6), ("2024-01-02", 3.4))
+    ranking = rank(**table, **{"Nominal thk (mm)": 3.9, "T-min (mm)": 2.5})
+    assert ranking["life_conservative"].item() == pytest.approx(0.9 / (0.2 / 0.5))
+
+
+def test_a_logger_is_ranked_from_its_worst_reading_and_the_worst_of_its_last_day(rank):
+    hours = pd.date_range("2024-01-01", periods=24 * 100, freq="h")
+    walls = np.random.default_rng(0).normal(6.3, 0.03, len(hours))
+    ranking = rank(**visits(*zip(hours, walls, strict=True)))
+    assert ranking["damage"].tolist() == pytest.approx([10 - walls.min(), 10 - walls[-24:].min()])
+
+
+def test_an_age_that_is_the_same_at_every_visit_is_of_one_part(rank):
+    assert rank(**visits(*FAST), **{"exposure_time (y)": 20}).index.tolist() == [2]
+
+
+@pytest.mark.parametrize(
+    ("header", "depth", "elapsed"),
+    [
+        ("Last inspection", 2, 9),
+        ("Last inspection", np.nan, 0),
+        *((name, 2, 0) for name in ("Warranty end", "CP survey date", "Scheduled inspection")),
+    ],
+)
+def test_beside_an_age_only_the_date_of_a_reading_takes_time_off(
+    law_of, assets, header, depth, elapsed
+):
+    table = assets(dmax=depth, **{header: ["2015-01-01", "2024-01-01"]})
+    found = remaining_life(law_of(), table, 4).loc[0]
+    assert found["life"] == pytest.approx(48 - elapsed, abs=0.01)
+
+
+def test_a_date_in_the_future_uses_up_no_life(rank):
+    table = visits(("2024-01-01", 9), ("2204-01-01", 9)) | {"CML": [*"AB"]}
+    with pytest.raises(DataError, match=r"row 1 .* is dated in the future"):
+        rank(**table)
+    for walls in ([9, np.nan], [np.nan, np.nan]):
+        assert not rank(**table | {"Measured thk (mm)": walls})["elapsed"].any()
+
+
+def test_the_overview_tells_of_an_inspection_that_is_due_by_the_calendar(rank):
+    ranking = rank(**visits(("2020-01-01", 9.5), ("2023-07-02", 9)), CML=[*"AB"])
+    assert "the first is due in 1.5 y" in overview(ranking)
 
 
 def test_a_reading_below_the_least_thickness_is_not_lost_to_a_slightly_better_one(rank):
