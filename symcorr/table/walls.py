@@ -59,7 +59,7 @@ def _from_surveys(frame: pd.DataFrame, surveys: list[str]) -> tuple[pd.DataFrame
     if not _THINNEST < thickest / as_numbers(frame[wall]).median() < _THICKEST:
         return frame, []
     ended = source_of_time(with_exposure_time(frame)[0])[1:]
-    for name in (*ended, *(n for n, (each, _) in found.items() if each in (_READING, _AGE))):
+    for name in (*ended, *_ages(frame), *(n for n, (each, _) in found.items() if each == _READING)):
         raise DataError(
             f"{name!r} has one value for all the surveys {listing(surveys)}. Remove it, and give "
             "each point's date of service."
@@ -77,7 +77,11 @@ def _from_pair(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         return frame, []
     readings, dates = pair
     header = "survey year" if are_years(as_numbers(frame[dates[1]])) else "survey date"
-    rest, when = frame.drop(columns=readings + dates), frame[dates].to_numpy()
+    ages = _ages(frame)
+    # Reading a file may have given it an age at one of the two dates.
+    if ages and set(source_of_time(frame)).isdisjoint(dates):
+        return frame, []
+    rest, when = frame.drop(columns=readings + dates + ages), frame[dates].to_numpy()
     both = pd.concat([rest.assign(**{header: each}) for each in when.T]).infer_objects()
     both = with_exposure_time(both)[0]
     if header in rest or source_of_time(both)[1:] != (header,):
@@ -111,6 +115,12 @@ def _pair(frame: pd.DataFrame) -> tuple[list[str], list[str]] | None:
     first, second = readings
     in_turn = turn[dates[0]] == turn[first] < turn[second]
     return (readings, dates) if in_turn and found[first][1] == found[second][1] else None
+
+
+def _ages(frame: pd.DataFrame) -> list[str]:
+    """The columns of ages. A ``Service`` that holds text is a fluid."""
+    named = (name for name, (quantity, _) in recognise(frame).items() if quantity == _AGE)
+    return [name for name in named if as_numbers(frame[name]).notna().any()]
 
 
 def _stacked(

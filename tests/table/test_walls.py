@@ -134,9 +134,23 @@ def test_a_pair_that_is_in_doubt_stays_as_it_is(table):
     assert by_reading(table)[0] is table
 
 
+@pytest.mark.parametrize(
+    "dates", [("Previous date", "Inspection date"), ("Previous inspection", "Current date")]
+)
+def test_each_of_a_pair_in_a_file_has_its_own_age(save, dates):
+    table = renamed("Previous thk (mm)", dates[0], "Current thk (mm)", dates[1])
+    problem = understand(save(table.to_csv(index=False)), fewest_rows=4)
+    assert problem.X["exposure_time (y)"].round(1).tolist() == [10, 20, 20, 10]
+
+
 def test_a_previous_date_after_the_current_one_is_refused():
     with pytest.raises(DataError, match="'Previous date' is later than 'Current date' in rows 0"):
         by_reading(pd.DataFrame(PAIR | {"Current date": "2009-01-01"}))
+
+
+def test_a_service_that_is_a_fluid_is_no_age():
+    table = pd.DataFrame({"Wall (mm)": [10], "Service": "crude", "2016": 9.5, "2020": 9.3})
+    assert len(by_reading(table)[0]) == 2
 
 
 def test_the_date_of_the_last_survey_does_not_date_them_all():
