@@ -110,9 +110,7 @@ def _directions(explanation: Explanation) -> list[str]:
 def _physics(explanation: Explanation) -> list[str]:
     physics = explanation.physics
     if physics.empty:
-        return [
-            "No physics check: nothing is expected of these columns. Give yours in expected= (--expect)."
-        ]
+        return ["No physics check: nothing is expected of these columns. See expected= (--expect)."]
     named = {verdict: _joined(rows.index) for verdict, rows in physics.groupby("verdict")}
     lines = [
         f"Against expectation: the prediction should {'rise' if row.expected == '+' else 'fall'} "
