@@ -151,7 +151,9 @@ def _guessed_inputs(
 ) -> Iterator[list[str]]:
     """The columns that a fit would use; all but the target; a function's one argument; all."""
     others = [name for name in context if name != target.name]
-    yield [n for n in others if not roles.reason_to_leave_out(context[n], table[n], target)]
+    yield [
+        n for n in others if not roles.reason_to_leave_out(context[n], table[n], target, context)
+    ]
     yield others
     yield [name for name in required_arguments(model) if name in context]
     yield list(context)

@@ -37,7 +37,9 @@ _END = re.compile(
     r"\bend|retriev|remov|inspect|withdr|recover|pull|collect|excavat|finish|stop|measur|survey"
     r"|\b(out|to|dig|dug)\b|取"
 )
+_INSPECTED = re.compile(r"inspect|survey|measur|excavat|\bd[iu]g\b")
 _READ = re.compile(r"\b(read|readings?|ut|gauged|gauging|taken|visit|scan|scanned)\b")
+_OTHER_WORK = re.compile(r"coat|paint|insulation|visual|cathodic|\bcp\b|anode|soil|schedul")
 _BARE = re.compile(r"date( time)?|datetime|time ?stamp|year|日期")
 # In years: how far an age may be from its dates, by rounding alone.
 _ROUNDING = 1.0
@@ -77,7 +79,7 @@ def with_exposure_time(
     """
     if _EXPOSURE_TIME in frame or not (headers := _start_and_end(frame)):
         return frame, []
-    ages = {} if _EXPOSURE_TIME in wanted else _ages(frame)
+    ages = {} if _EXPOSURE_TIME in wanted else ages_in(frame)
     if not all(map(names_asset_age, ages)):
         return frame, []
     start, end = _period(frame, *headers)
@@ -103,12 +105,16 @@ def source_of_time(frame: pd.DataFrame) -> tuple[str, ...]:
 
 
 def years_measured(frame: pd.DataFrame) -> np.ndarray | None:
-    """When each row was measured, in years from 1970, if one column of plain dates says so."""
+    """When each row was measured, in years from 1970, if one column of plain dates says so.
+
+    Beside an age, a date may also be a warranty's or a coating survey's.
+    """
     if headers := source_of_time(frame):
         return _in_years(_period(frame, *headers)[1])
     said = {name: " ".join(words(name)) for name in _dated(frame)[1]}
+    said = {name: text for name, text in said.items() if not _OTHER_WORK.search(text)}
     others = [name for name in said if not _START.search(said[name])]
-    named = [name for name in said if _END.search(said[name])] or [
+    named = [name for name in said if _INSPECTED.search(said[name])] or [
         name for name in others if _READ.search(said[name])
     ]
     bare = [name for name in others if _BARE.fullmatch(said[name])]
@@ -129,7 +135,7 @@ def _go_with_ages(dates: np.ndarray, frame: pd.DataFrame) -> bool:
 
     A start stays the same while its point ages; and with the age added, starts draw together.
     """
-    if len(ages := _ages(frame)) != 1:
+    if len(ages := ages_in(frame)) != 1:
         return False
     (age,) = (each.reset_index(drop=True) for each in ages.values())
     labels = [
@@ -172,8 +178,11 @@ def _period(frame: pd.DataFrame, first: str, last: str) -> tuple[pd.Series, pd.S
     return (end, start) if swapped else (start, end)
 
 
-def _ages(frame: pd.DataFrame) -> dict[str, pd.Series]:
-    """The columns of elapsed time, in years. Where the unit is not known, it is taken for years."""
+def ages_in(frame: pd.DataFrame) -> dict[str, pd.Series]:
+    """The columns of elapsed time, in years. Where the unit is not known, it is taken for years.
+
+    A ``Service`` that holds text is a fluid.
+    """
     others = [name for name, cells in frame.items() if not is_dates(cells)]
     found = recognise(frame.loc[:, frame.columns.isin(others) & ~frame.columns.duplicated()])
     time = QUANTITIES["exposure_time"]
@@ -181,7 +190,7 @@ def _ages(frame: pd.DataFrame) -> dict[str, pd.Series]:
     return {
         name: as_numbers(frame[name]) * hours.get(unit or "y", hours["y"]) / hours["y"]
         for name, (quantity, unit) in found.items()
-        if quantity == time
+        if quantity == time and as_numbers(frame[name]).notna().any()
     }
 
 

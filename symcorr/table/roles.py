@@ -45,7 +45,7 @@ def find_target(columns: dict[str, Column]) -> str:
 
 
 def reason_to_leave_out(
-    column: Column, values: pd.Series, target: Column, headers: Collection[str] = ()
+    column: Column, values: pd.Series, target: Column, headers: Collection[str]
 ) -> str | None:
     """Why a column should not be an input unless the user asks for it, if there is a reason."""
     if values.isna().all():

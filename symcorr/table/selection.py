@@ -15,6 +15,8 @@ from symcorr.table.dates import source_of_time
 from symcorr.table.frames import answer_key, as_labels, require_measurements, rows
 from symcorr.table.results import walls_left
 
+_TOO_EMPTY = "too many gaps; naming one in inputs= (--inputs) keeps it, with fewer rows"
+
 
 class Selection:
     """A table's target, then its inputs, then its usable rows, each choice with its note."""
@@ -108,7 +110,7 @@ class Selection:
         inputs = [self.columns[name] for name in self.inputs]
         essential = roles.worth_their_gaps(gaps, self.target.name, inputs)
         given_up = roles.too_empty(gaps, [self.target.name, *self.named, *essential])
-        self._leave_out(given_up, "too many gaps; naming one in inputs= keeps it, with fewer rows")
+        self._leave_out(given_up, _TOO_EMPTY)
         gaps = gaps.drop(columns=given_up)
         self.used = ~gaps.any(axis="columns").to_numpy()
         lost = []

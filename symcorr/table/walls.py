@@ -11,12 +11,11 @@ from symcorr.corrosion.names import name_words
 from symcorr.corrosion.quantities import QUANTITIES
 from symcorr.corrosion.units import split_header, units_of
 from symcorr.errors import DataError, listing
-from symcorr.table.dates import is_date, source_of_time, with_exposure_time, years_measured
+from symcorr.table.dates import ages_in, is_date, source_of_time, with_exposure_time, years_measured
 from symcorr.table.frames import are_years, as_numbers, require_distinct, require_numbers, rows
 from symcorr.table.recognition import recognise
 
 _WALL, _READING = QUANTITIES["wall_thickness"], QUANTITIES["remaining_thickness"]
-_AGE = QUANTITIES["exposure_time"]
 # Most readings of the first survey lie between these shares of its nominal thickness.
 _THINNEST, _THICKEST = 0.6, 1.2
 # A forged fitting may be twice as thick as its pipe, but no wall is this many times its nominal.
@@ -59,7 +58,11 @@ def _from_surveys(frame: pd.DataFrame, surveys: list[str]) -> tuple[pd.DataFrame
     if not _THINNEST < thickest / as_numbers(frame[wall]).median() < _THICKEST:
         return frame, []
     ended = source_of_time(with_exposure_time(frame)[0])[1:]
-    for name in (*ended, *_ages(frame), *(n for n, (each, _) in found.items() if each == _READING)):
+    for name in (
+        *ended,
+        *ages_in(frame),
+        *(n for n, (each, _) in found.items() if each == _READING),
+    ):
         raise DataError(
             f"{name!r} has one value for all the surveys {listing(surveys)}. Remove it, and give "
             "each point's date of service."
@@ -77,7 +80,7 @@ def _from_pair(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         return frame, []
     readings, dates = pair
     header = "survey year" if are_years(as_numbers(frame[dates[1]])) else "survey date"
-    ages = _ages(frame)
+    ages = list(ages_in(frame))
     # Reading a file may have given it an age at one of the two dates.
     if ages and set(source_of_time(frame)).isdisjoint(dates):
         return frame, []
@@ -115,12 +118,6 @@ def _pair(frame: pd.DataFrame) -> tuple[list[str], list[str]] | None:
     first, second = readings
     in_turn = turn[dates[0]] == turn[first] < turn[second]
     return (readings, dates) if in_turn and found[first][1] == found[second][1] else None
-
-
-def _ages(frame: pd.DataFrame) -> list[str]:
-    """The columns of ages. A ``Service`` that holds text is a fluid."""
-    named = (name for name, (quantity, _) in recognise(frame).items() if quantity == _AGE)
-    return [name for name in named if as_numbers(frame[name]).notna().any()]
 
 
 def _stacked(

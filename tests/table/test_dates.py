@@ -114,3 +114,10 @@ def test_a_lone_date_beside_the_ages_is_that_of_the_reading(header, points):
 )
 def test_a_date_of_service_or_of_anything_else_is_not(table):
     assert years_measured(table) is None
+
+
+def test_a_service_that_is_a_fluid_does_not_stand_for_the_age():
+    table = pd.DataFrame(
+        {"Installed": ["2000-01-01"], "Inspected": "2020-01-01", "Service": "crude"}
+    )
+    assert with_exposure_time(table)[0]["exposure_time (y)"][0] == pytest.approx(20, abs=0.01)

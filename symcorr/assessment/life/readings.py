@@ -1,6 +1,5 @@
 """A survey that lists every reading of each inspection point, as one row a point."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,6 @@ from symcorr.assessment.life.points import (
     with_points,
     worst_of_visits,
 )
-from symcorr.corrosion.names import name_words
 from symcorr.errors import DataError, counted, listing
 from symcorr.table.columns import Column
 from symcorr.table.dates import is_dates, source_of_time, years_measured
@@ -29,8 +27,6 @@ _GAUGE, _MOST_SCATTER = 0.25, 0.25
 # In years: the least time in which a rate shows through that scatter.
 _SHORT_TERM = 0.5
 _DAYS = YEAR / pd.Timedelta(days=1)
-_OF_A_READING = re.compile(r"inspect|survey|measur|read|excavat|\bd[iu]g\b|^date$")
-_OF_OTHER_WORK = re.compile(r"coat|paint|insulation|visual|cathodic|\bcp\b|anode|soil|schedul")
 
 
 class Latest(NamedTuple):
@@ -100,7 +96,7 @@ def _readings(
     ``when`` is the day of the ``moment`` of a reading, since a logger makes many in a day.
     ``case`` is a code for the row's conditions and its limit.
     """
-    age, dates = growth.ages(table) / growth.year, _dates_read(table)
+    age, dates = growth.ages(table) / growth.year, years_measured(table)
     when = age if dates is None else np.floor((dates * _DAYS).round(6)) / _DAYS
     gauge = _GAUGE * to_damage(growth, "mm") if gauged else 0
     conditions = table.filter(set(growth.model.inputs) - {growth.time and growth.time.name})
@@ -116,15 +112,6 @@ def _readings(
         "case": pd.util.hash_pandas_object(conditions.assign(limit=limits), index=False).array,
     }
     return pd.DataFrame(cells), dates is not None
-
-
-def _dates_read(table: pd.DataFrame) -> np.ndarray | None:
-    """When each row was read. Beside an age, a date may be a warranty's or a coating survey's."""
-    if source_of_time(table):
-        return years_measured(table)
-    said = {name: " ".join(name_words(name)) for name in table}
-    fitting = [n for n in table if _OF_A_READING.search(said[n])]
-    return years_measured(table[[n for n in fitting if not _OF_OTHER_WORK.search(said[n])]])
 
 
 def _is_future(when: pd.Series) -> pd.Series:

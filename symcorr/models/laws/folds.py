@@ -6,8 +6,8 @@ import pandas as pd
 from symcorr.models.folds import Split, latest_times, numbered_folds
 from symcorr.models.laws.statement import Statement
 from symcorr.models.options import Options
+from symcorr.table.environments import FEWEST_SITES
 from symcorr.table.problem import FEWEST_ROWS, Problem
-from symcorr.table.sites import FEWEST_SITES
 
 
 def split_for(

@@ -189,6 +189,13 @@ def test_beside_an_age_only_the_date_of_a_reading_takes_time_off(
     assert found["life"] == pytest.approx(48 - elapsed, abs=0.01)
 
 
+@pytest.mark.parametrize("header", ["Date", "UT date", "Reading date", "In-line inspection date"])
+def test_a_lone_date_beside_the_ages_says_how_old_a_reading_is(law_of, assets, header):
+    table = assets(t=[16, 20], dmax=[2, 1], **{header: ["2015-01-01", "2024-01-01"]})
+    elapsed = remaining_life(law_of(), table, 4)["elapsed"].sort_index()
+    assert elapsed.tolist() == pytest.approx([9, 0], abs=0.01)
+
+
 def test_a_date_in_the_future_uses_up_no_life(rank):
     table = visits(("2024-01-01", 9), ("2204-01-01", 9)) | {"CML": [*"AB"]}
     with pytest.raises(DataError, match=r"row 1 .* is dated in the future"):
