@@ -64,16 +64,18 @@ class _Law(_Group):
     fixed: Annotated[Texts, _law("Hold a constant.", "NAME=NUMBER")] = None
     bounds: Annotated[Texts, _law("Limit a constant.", "NAME=LOW:HIGH")] = None
     start: Annotated[Texts, _law("A starting value.", "NAME=NUMBER")] = None
-    by: Annotated[str | None, _law("Fit constants for each value of this.", "COLUMN")] = None
+    by: Annotated[Texts, _law("Fit constants for each value of these.", "COLUMNS")] = None
 
     def keywords(self, columns: Collection[str]) -> dict[str, Any]:
+        from symcorr.table.frames import JOINT
+
         return {
             "law": self.law,
             "columns": pairs("--column", self.column),
             "fixed": pairs("--fixed", self.fixed, float),
             "bounds": pairs("--bounds", self.bounds, limits),
             "start": pairs("--start", self.start, float),
-            "by": self.by,
+            "by": JOINT.join(names(self.by, columns) or ()) or None,
         }
 
 

@@ -27,7 +27,7 @@ _SERIAL_DAYS = (10_000, 80_000)
 # Headers under which such a count is a date. "Exposed" is not one: it may be in hours.
 _DATED = re.compile(
     r"\bdate\b|日期"
-    r"|^(installed|commissioned|deployed|retrieved|removed|inspected|laid|in service)( on)?$"
+    r"|^(installed|commissioned|deployed|retrieved|removed|inspected|laid|built|in service)( on)?$"
 )
 _START = re.compile(
     r"start|begin|install|expos|deploy|immers|commission|laid|buri|insert|placed|built"

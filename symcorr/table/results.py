@@ -24,7 +24,8 @@ _DAMAGE = {
     r"^(δ|delta ?)[wm]\b": "|%|.*(g|oz|lb).*",
     r"^([wm]|(w|m|wt|mass|weight) )[12fi]$": _MASS,
     r"\b(after|final(?! coat)|end|cleaned|lost|diff|change)\b": _MASS,
-    r"^(pe|η|eta|((inh|inhib|inhibitor|protection) )?eff(iciency)?)$": "%",
+    r"^(pe|η|eta|((ci|inh|inhib|inhibitor|protection) )?eff(iciency)?)$": "%",
+    r"^(percent(age)? )?(corrosion )?(inhibition|protection)$": "%",
     r"\b(c|conc|c?inh|coverage) θ$|θ 1 θ$": _ANY,
     r"^r ?(p|ct)$|^lpr$|(polari[sz]ation|charge transfer) resistance": "(?i)|.*(ω|ohm).*",
     r"^kp$|parabolic (rate )?constant": "|(?![cm]?m/s$|k?mol).*[gm].*/.*",
@@ -156,9 +157,9 @@ def _names_outcome(name: str) -> bool:
 
 def _says(column: Column, vocabulary: dict[str, str]) -> bool:
     said = " ".join(name_words(column.name))
+    unit = column.unit or ("%" if re.match("(?i)%|percent", column.name) else "")
     return not column.quantity and any(
-        re.search(names, said) and re.fullmatch(units, column.unit or "")
-        for names, units in vocabulary.items()
+        re.search(names, said) and re.fullmatch(units, unit) for names, units in vocabulary.items()
     )
 
 

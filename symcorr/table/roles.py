@@ -36,7 +36,8 @@ def find_target(columns: dict[str, Column]) -> str:
     problem = (
         "More than one column could be the target"
         if candidates
-        else "No column is named like a corrosion rate, loss or depth"
+        else "No column is named like a corrosion rate, loss or depth (add the loss that weights "
+        "show, or head a survey's columns 'Nominal thickness' and 'Measured thickness')"
     )
     raise DataError(
         f"{problem}. Choose one with target= (--target): "

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from symcorr.errors import DataError, listing
-from symcorr.table.columns import Column
+from symcorr.table.columns import Column, describe
 from symcorr.table.environments import (
     FEWEST_SITES,
     MONOTONIC,
@@ -111,15 +111,34 @@ def _found(
 
 
 def numbered_within(frame: pd.DataFrame, part: str) -> list[str]:
-    """The columns of sites under several of which a label of a point or a rack has readings."""
+    """The columns under several of whose labels that of a point or a rack has readings."""
     parts = _site_labels(frame[part]).to_numpy()
     wholes = {n: _site_labels(frame[n]) for n in frame.columns if names_site(n) and _is_whole(n)}
-    return [
+    found = [
         name
         for name, labels in wholes.items()
         if (labels.groupby(parts).nunique() > 1).any()
         and (labels.groupby(parts).value_counts() > 1).any()
     ]
+    return found + _parting_visits(frame, [*found, part])
+
+
+def _parting_visits(frame: pd.DataFrame, point: list[str]) -> list[str]:
+    """The label, such as a tank's course, that tells apart a point's readings of one time.
+
+    Each point under it is read again and again, which is not so under a row's number.
+    """
+    columns = describe(frame)
+    times = [name for name, column in columns.items() if column.holds("exposure_time")]
+    if not times or not frame.duplicated([*point, *times]).any():
+        return []
+    for name, column in columns.items():
+        is_label = (column.levels or not column.unit) and not column.quantity
+        if is_label and name not in point and frame[name].notna().all():
+            apart = not frame.duplicated([name, *point, *times]).any()
+            if apart and frame.duplicated([name, *point], keep=False).mean() > OWN_VALUES:
+                return [name]
+    return []
 
 
 def _is_whole(header: str) -> bool:

@@ -66,3 +66,11 @@ def test_fit_takes_a_law_with_its_options(tmp_path, capsys):
     options = ["--law", "power", "--by", "site", "--fixed", "n=0.5", "--json", "--jobs", "1"]
     assert main(["fit", str(tmp_path / "in.csv"), *options]) == 0
     assert json.loads(capsys.readouterr().out)["constants"]["A[b]"]["value"] == pytest.approx(30)
+
+
+@pytest.mark.parametrize("by", ["--by side --by site", "--by side,site"])
+def test_several_columns_make_the_groups_together(run, coupons, by):
+    sides = pd.concat([coupons.assign(side="up"), coupons.assign(side="down")])
+    sides.to_csv("sides.csv", index=False)
+    assert run(f"fit sides.csv --law power --cv 0 --jobs 1 --out m.json {by}")[0] == 0
+    assert len(symcorr.load("m.json").offered["side / site"].levels) == 16

@@ -116,6 +116,11 @@ def test_a_date_of_service_or_of_anything_else_is_not(table):
     assert years_measured(table) is None
 
 
+def test_a_year_under_a_bare_built_is_a_date_of_service():
+    timed, _ = with_exposure_time(pd.DataFrame({"Built": [1990], "Inspection date": "2020-07-02"}))
+    assert timed["exposure_time (y)"][0] == pytest.approx(30, abs=0.01)
+
+
 def test_a_service_that_is_a_fluid_does_not_stand_for_the_age():
     table = pd.DataFrame(
         {"Installed": ["2000-01-01"], "Inspected": "2020-01-01", "Service": "crude"}

@@ -35,7 +35,17 @@ def test_a_laboratorys_other_results_are_no_inputs(steel, header):
     assert header not in understand(table).X
 
 
-@pytest.mark.parametrize("header", ["η (mV)", "eta", "θ"])
+@pytest.mark.parametrize(
+    "header",
+    ["% Protection", "Inhibition (%)", "% Efficiency", "CI efficiency %", "Percent protection"],
+)
+def test_an_inhibitors_protection_and_the_loss_give_each_other_away(steel, header):
+    table = steel.assign(**{header: 100 - 100 * steel["loss"] / steel["loss"].max()})
+    assert header not in understand(table).X
+    assert "loss" not in understand(table, header).X
+
+
+@pytest.mark.parametrize("header", ["η (mV)", "eta", "θ", "% Inh.", "Protection (mV)"])
 def test_an_overpotential_or_an_angle_is_an_input(steel, header):
     assert header in understand(steel.assign(**{header: steel.index % 7 * 10.0})).X
 

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from difflib import get_close_matches
 from itertools import count
-from math import e
+from math import e, isclose
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -67,11 +68,9 @@ def read_formula(
     unused = [column for column in inputs.values() if column not in found.values()]
     undeclared = [name for name in names if name not in declared]
     _refuse_near_misses(undeclared, unused, target)
+    _refuse_products(undeclared, unused)
     if not found:
-        raise DataError(
-            f"The formula names none of the columns {listing(map(repr, inputs), most=20)}. "
-            f"Use their headers, or say which is which, as in columns={{'x0': ...}}."
-        )
+        raise _no_columns(names, inputs)
     _refuse_unplaced(undeclared, unused)
     if not names:
         formula = _freed(formula, floats, {*inputs, target.name})
@@ -150,6 +149,30 @@ def _refuse_near_misses(names: list[str], unused: list[Column], target: Column) 
             )
 
 
+def _refuse_products(names: list[str], unused: list[Column]) -> None:
+    """A textbook's ``RT`` or ``kt`` would be one constant, and leave its column unread."""
+    for name in names:
+        if re.fullmatch("[A-Za-z][tT]", name) and _column_meant(name[1], unused):
+            raise DataError(
+                f"Is {name} in the formula a product? Write it as ({name[0]}*{name[1]}); or if it "
+                "is a constant, rename it or give it a start= value."
+            )
+
+
+def _no_columns(names: list[str], inputs: Collection[str]) -> DataError:
+    symbol = "t" if "t" in names else next(reversed(names), "x")
+    time = (
+        " For a time from dates, head them 'Date installed' and 'Date inspected'. A survey with a "
+        "column for each date must have no rates of its own."
+    )
+    return DataError(
+        f"The formula names none of the columns {listing(map(repr, inputs), most=20)}. Use their "
+        f"headers, or say which is which, as in columns={{{symbol!r}: 'HEADER'}}."
+        + time
+        * (symbol == "t")
+    )
+
+
 def _refuse_unplaced(names: list[str], unused: list[Column]) -> None:
     """``t`` and ``T`` are hardly ever constants. Nor is ``C`` beside an unused concentration."""
     unknown_columns = [column for column in unused if not column.levels and not column.quantity]
@@ -202,7 +225,7 @@ def _over_columns(formula: Node, found: Mapping[str, Column], table: pd.DataFram
     notes += [
         f"It divides by {symbol}, which is not in kelvin; Arrhenius's law has {symbol} + 273.15."
         for symbol, column in found.items()
-        if _in_degrees(column) and _divides_by(formula, symbol)
+        if _in_degrees(column) and _divisors(formula, symbol) and not _is_absolute(formula, symbol)
     ]
     return OwnFormula(written, tuple(notes), tuple(name for name in names if name in usual))
 
@@ -215,7 +238,7 @@ def _conventions(formula: Node, inputs: Collection[Column]) -> dict[str, float]:
 
 
 def _source(symbol: str, column: Column, formula: Node, cells: pd.Series) -> tuple[Node, str]:
-    """A column as it stands, unless the formula adds 273.15 to it and so wants it in °C."""
+    """A column as it stands, unless the formula shows that it wants a temperature in °C or K."""
     if column.levels:
         raise DataError(
             f"Column {column.name!r} holds labels, so it cannot stand in the formula. "
@@ -224,6 +247,9 @@ def _source(symbol: str, column: Column, formula: Node, cells: pd.Series) -> tup
     to_kelvin = [{Variable(symbol), Number(point)} for point in ICE_POINTS]
     if column.holds("temperature") and any(set(p) in to_kelvin for p in _operands(formula, "add")):
         return in_unit(symbol, column, measure("temperature", "°C"), cells)
+    if _in_degrees(column) and _is_absolute(formula, symbol):
+        degrees = replace(column, unit=column.unit or "°C")
+        return in_unit(symbol, degrees, measure("temperature", "K"), cells)
     return Variable(column.name), reading_of(symbol, column)
 
 
@@ -233,9 +259,22 @@ def _in_degrees(column: Column) -> bool:
     return column.holds("temperature") and (column.unit in ("°C", "°F") or too_cold)
 
 
-def _divides_by(formula: Node, symbol: str) -> bool:
-    """Whether the symbol is a divisor, alone or times something."""
-    return any(Variable(symbol) in factors(divisor) for _, divisor in _operands(formula, "div"))
+def _is_absolute(formula: Node, symbol: str) -> bool:
+    """Whether the formula divides by the symbol times the gas constant, which is per kelvin."""
+    return any(_is_gas_constant(each) for found in _divisors(formula, symbol) for each in found)
+
+
+def _is_gas_constant(node: Node) -> bool:
+    in_joules = (_GAS_CONSTANT, _GAS_CONSTANT / 1000)
+    if isinstance(node, Number):
+        return any(isclose(node.value, each, rel_tol=1e-3) for each in in_joules)
+    return node == Variable("R")
+
+
+def _divisors(formula: Node, symbol: str) -> list[list[Node]]:
+    """The factors of each divisor that is the symbol, alone or times something."""
+    found = (list(factors(divisor)) for _, divisor in _operands(formula, "div"))
+    return [each for each in found if Variable(symbol) in each]
 
 
 def _operands(formula: Node, operator: str) -> list[tuple[Node, ...]]:

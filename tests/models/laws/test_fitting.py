@@ -217,3 +217,15 @@ def test_the_recorded_call_repeats_a_fit_to_a_survey():
     assert again.constants["value"].to_dict() == pytest.approx(
         {"rate[A / 1]": 0.1, "rate[A / 2]": 0.2, "rate[B / 1]": 0.051}, abs=0.001
     )
+
+
+def test_points_that_are_numbered_afresh_on_each_course_of_a_tank_are_told_apart():
+    rows = [(course, side, t) for course in (1, 2) for side in "NS" for t in (5, 10, 15)]
+    table = pd.DataFrame(rows, columns=["Course", "CML", "t"])
+    rates = np.repeat([0.4, 0.3, 0.2, 0.1], 3)
+    table = table.assign(loss=rates * table["t"], Inspector=list("aab") * 4, Row=range(12))
+    equation = fit_law(table, "rate * t", by="CML", cv=None)
+    assert equation.by == "Course / CML"
+    assert equation.predict(table) == pytest.approx(table["loss"].to_numpy())
+    replicates = table.drop(columns="Course")
+    assert fit_law(replicates, "rate * t", by="CML", cv=None).by == "CML"

@@ -26,6 +26,8 @@ def values(equation):
     [
         ("A * t^n * cl", "'cl' in the formula is not a column, but 'Cl' is"),
         ("A * t^n * exp(k*Cl) * grad", "but 'grade' is"),
+        ("A * t^n * exp(-Q/RT)", r"Is RT in the formula a product. Write it as \(R\*T\)"),
+        ("1 - exp(-kt)", r"Write it as \(k\*t\)"),
         ("loss = A * t", "only the right-hand side"),
         ("A * loss", "'loss' is the target"),
         ("A * t * grade", "holds labels.*by='grade'"),
@@ -96,9 +98,20 @@ def test_e_and_the_gas_constant_are_held_at_their_usual_values():
 def test_kelvin_is_printed_plainly_and_a_division_by_celsius_is_pointed_out():
     kelvin = TABLE.rename(columns={"T": "T (K)"}).assign(**{"T (K)": TABLE["T"] + 273.15})
     assert repr(fit(LAW, kelvin)).endswith("exp(−3400/T)")
-    law = "A * t^n * exp(-Q/(8.314*T))"
+    law = "A * t^n * exp(-Q/T)"
     assert "not in kelvin" in " ".join(fit(law).notes)
     assert "not in kelvin" not in " ".join(fit(law, kelvin).notes + fit(LAW).notes)
+
+
+@pytest.mark.parametrize(("gas", "joules"), [("R", 1), ("8.314", 1), ("0.0083145", 1000)])
+@pytest.mark.parametrize("header", ["T", "T (°C)", "T (°F)", "T (K)"])
+def test_beside_the_gas_constant_a_temperature_is_in_kelvin(gas, joules, header):
+    degrees = {"T (°F)": TABLE["T"] * 1.8 + 32, "T (K)": TABLE["T"] + 273.15}
+    table = TABLE.drop(columns="T").assign(**{header: degrees.get(header, TABLE["T"])})
+    equation = fit(f"A * t^n * exp(-Q/({gas}*T))", table)
+    assert values(equation)["Q"] * joules == pytest.approx(3400 * 8.314, rel=1e-3)
+    assert equation.predict(table) == pytest.approx(TABLE["loss"].to_numpy(), rel=1e-6)
+    assert "not in kelvin" not in " ".join(equation.notes)
 
 
 def test_constants_for_each_category_are_sent_to_by():
