@@ -18,7 +18,9 @@ def _option(metavar: str, text: str) -> typer.models.OptionInfo:
 def life(
     model: ModelFile,
     table: Table,
-    limit: Annotated[str, _option("DEPTH", "As 6, 6mm, 80% of the wall, or a column's name.")],
+    limit: Annotated[
+        str, _option("LOSS", "The loss allowed (6mm, 80%), or a column such as T-min.")
+    ],
     wall: Annotated[str | None, _option("COLUMN", "The wall thickness, if not obvious.")] = None,
     time: Annotated[str | None, _option("COLUMN", "The assets' ages, if not obvious.")] = None,
     rate: Annotated[

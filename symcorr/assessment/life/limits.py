@@ -9,7 +9,13 @@ import pandas as pd
 
 from symcorr.assessment.life.columns import must_remain
 from symcorr.assessment.life.growth import Growth
-from symcorr.assessment.life.lengths import in_damage_unit, only_wall, to_damage, walls_in
+from symcorr.assessment.life.lengths import (
+    factor_of,
+    in_damage_unit,
+    only_wall,
+    to_damage,
+    walls_in,
+)
 from symcorr.corrosion.quantities import QUANTITIES
 from symcorr.corrosion.units import assume_unit, canonical, split_header
 from symcorr.errors import DataError
@@ -22,19 +28,21 @@ Limit: TypeAlias = float | str | pd.Series
 Noted: TypeAlias = tuple[np.ndarray, list[str]]
 
 _AMOUNT = re.compile(r"\s*([0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?)\s*(\S*)\s*")
+# A bare number of more than this many times the thickest wall was not meant as a loss.
+_MOST_WALLS = 2
 
 
 def limits_of(
     growth: Growth, table: pd.DataFrame, columns: dict[str, Column], limit: Limit, wall: str | None
 ) -> Noted:
     """The limit of each row, however it was given. None exceeds the wall."""
-    walls = walls_in(columns, wall)
+    walls, typed = walls_in(columns, wall), None
     if isinstance(limit, pd.Series):
         limits, notes = _from_series(table, limit)
     elif isinstance(limit, str) and limit in table:
         limits, notes = _from_column(growth, table, columns[limit], walls)
     else:
-        amount, unit = _read(limit)
+        amount, unit = typed = _read(limit)
         if (unit == "%" and growth.unit != "%") or (wall is not None and unit is None):
             share = amount / 100 if unit else amount
             return _share_of_wall(growth, table, share, only_wall(walls, "This limit"))
@@ -45,6 +53,9 @@ def limits_of(
         if wall is None and not _may_bind(growth, table[name], limits):
             notes.append(f"The limit was not checked against {name!r}, for want of a unit.")
             continue
+        if typed:
+            _refuse_bare_share(growth, table[name], *typed)
+            _refuse_loss_of_required(growth, table, columns, name, limits)
         limits, more = _within_wall(growth, table[name], limits)
         notes += more
     return limits, notes
@@ -69,7 +80,9 @@ def _read(limit: float | str) -> tuple[float, str | None]:
 def _from_amount(growth: Growth, count: int, amount: float, unit: str | None) -> Noted:
     amount *= to_damage(growth, unit) if unit else 1
     unnamed = f"in the unit of {growth.target.name!r}{' times years' * bool(growth.rate)}"
-    return np.full(count, amount), [f"The limit is {number(amount, 6)} {growth.unit or unnamed}."]
+    kind = "gain" if growth.target.holds("mass_gain") else "loss"
+    note = f"The limit is a {kind} of {number(amount, 6)} {growth.unit or unnamed}."
+    return np.full(count, amount), [note]
 
 
 def _from_series(table: pd.DataFrame, limit: pd.Series) -> Noted:
@@ -116,6 +129,31 @@ def _may_bind(growth: Growth, wall: pd.Series, limits: np.ndarray) -> bool:
     if in_mm or (growth.unit and split_header(wall.name)[1]):
         return True
     return bool(as_numbers(wall).between(limits / 10, limits, inclusive="left").any())
+
+
+def _refuse_bare_share(growth: Growth, wall: pd.Series, amount: float, unit: str | None) -> None:
+    """Refuse 80 for 80 %, which the cut to the wall would turn into a ranking to perforation."""
+    if unit is None and amount > _MOST_WALLS * pd.Series(_thickness(growth, wall)[0]).max():
+        raise DataError(
+            f"A loss of {number(amount, 6)} {growth.unit or 'mm'} is far more than any "
+            f"{wall.name!r}. For a share of the wall, write it with its sign, as in '80%'; for a "
+            "loss, give its unit, as in '6 mm'."
+        )
+
+
+def _refuse_loss_of_required(
+    growth: Growth, table: pd.DataFrame, columns: dict[str, Column], wall: str, limits: np.ndarray
+) -> None:
+    """Refuse a loss that the table itself forbids: it may be the least thickness, typed in."""
+    for name in (name for name in columns if columns[name].holds("required_thickness")):
+        required = factor_of(growth, name) * as_numbers(table[name]).to_numpy()
+        spare = _thickness(growth, table[wall])[0] - required
+        if (below := (limits > spare) & ~np.isclose(limits, spare)).any():
+            raise DataError(
+                f"An amount is the loss allowed, and this one would leave less than {name!r} in "
+                f"{rows(table.index[below].unique())}. To keep that thickness, give {name!r} as "
+                "the limit. If you do mean this loss, remove that column."
+            )
 
 
 def _within_wall(growth: Growth, wall: pd.Series, limits: np.ndarray) -> Noted:

@@ -56,10 +56,11 @@ def remaining_life(
         One row for each asset, with the model's inputs and its present age. Of several readings
         at one inspection point (a CML or TML), the latest counts.
     limit
-        A number in the unit of damage; text with a unit (``"6 mm"``); a share of the wall
-        (``"80%"``, or ``0.8`` with ``wall``); the name of a column whose header says that it is
-        the allowable depth, or the required thickness; or a Series of limits on the damage. If the
-        table has a wall thickness, no limit exceeds it.
+        The loss allowed: a number in the unit of damage; text with a unit (``"6 mm"``); a share of
+        the wall (``"80%"``, or ``0.8`` with ``wall``); or a Series. Or the name of a column whose
+        header says that it is the allowable depth, or the required thickness. If the table has a
+        wall thickness, no limit exceeds it. An amount that would leave less than the table's
+        required thickness is refused.
     wall
         The column of wall thicknesses, if its header does not say so.
     rate

@@ -20,7 +20,11 @@ def test_limits_may_be_a_series(law_of, assets):
 
 @pytest.mark.parametrize(
     ("target", "columns", "limit", "expected"),
-    [("loss (mm)", {"wall": 1.5}, 20, 1.5), ("depth (%)", {}, 120, 100)],
+    [
+        ("loss (mm)", {"wall": 1.5}, 2, 1.5),
+        ("loss (mm)", {"wall": 1.5}, "20 mm", 1.5),
+        ("depth (%)", {}, 120, 100),
+    ],
 )
 def test_no_limit_exceeds_the_wall(law_of, assets, target, columns, limit, expected):
     assert (
@@ -56,3 +60,36 @@ def test_a_share_of_the_wall_needs_the_ages(law_of):
 def test_an_unusable_limit_is_refused(law_of, assets, law, columns, limit, options, message):
     with pytest.raises(DataError, match=message):
         remaining_life(law_of(**law), assets(**columns), limit, **options)
+
+
+TANK = {"Nominal (in)": [0.625, 0.375], "T-min (in)": [0.48, 0.1]}
+
+
+@pytest.mark.parametrize("limit", ["0.48in", 0.48, "0.146 in", "4 mm"])
+def test_an_amount_may_not_take_the_wall_below_its_required_thickness(law_of, assets, limit):
+    with pytest.raises(DataError, match=r"less than 'T-min \(in\)' in rows? 0.* remove that"):
+        remaining_life(law_of(target="loss (in)"), assets(**TANK), limit)
+
+
+@pytest.mark.parametrize("required", [[0.48, 0.1], [0.48, np.nan]])
+def test_an_amount_that_keeps_the_required_thickness_is_called_a_loss(law_of, assets, required):
+    table = assets(**TANK | {"T-min (in)": required})
+    ranking = remaining_life(law_of(target="loss (in)"), table, "3.683 mm")
+    assert ranking["limit"].tolist() == pytest.approx([0.145] * 2)
+    assert "The limit is a loss of 0.145 in." in ranking.attrs["notes"]
+
+
+def test_a_least_temperature_is_no_required_thickness(law_of, assets):
+    table = assets(**{"wall (mm)": 10, "Tmin (°C)": 8})
+    assert remaining_life(law_of(), table, 6)["limit"].item() == 6
+
+
+@pytest.mark.parametrize("limit", [80, "80", 26])
+def test_a_share_without_its_sign_is_refused(law_of, assets, limit):
+    with pytest.raises(DataError, match=r"mm is far more than any 'wall'.* '80%'"):
+        remaining_life(law_of(), assets(wall=[9.5, np.nan, 12.7]), limit)
+
+
+def test_a_number_that_suits_the_thickest_wall_is_cut_to_the_others(law_of, assets):
+    ranking = remaining_life(law_of(), assets(wall=[4, 40]), 30).sort_index()
+    assert ranking["limit"].tolist() == [4, 30]

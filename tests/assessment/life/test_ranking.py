@@ -6,7 +6,7 @@ from symcorr import DataError, remaining_life
 from symcorr.assessment.life.display import overview
 
 
-@pytest.mark.parametrize("limit", ["80%", "100%", 6.4, 20, "1.2 cm", "wall"])
+@pytest.mark.parametrize("limit", ["80%", "100%", 6.4, 12, "20 mm", "1.2 cm", "wall"])
 def test_a_pit_through_the_wall_has_no_life_and_comes_first(law_of, assets, limit):
     table = assets(t=[45, 8], Cl=[100, 0], dmax=[5.0, 7.04], wall=6.4).set_axis(["a", "b"])
     ranking = remaining_life(law_of(), table, limit)
