@@ -12,6 +12,7 @@ from symcorr.corrosion.quantities import QUANTITIES, Quantity
 from symcorr.errors import DataError
 from symcorr.models.model import Model
 from symcorr.table.columns import Column, describe
+from symcorr.table.dates import is_dates
 
 #: Words that make a header that of a limit.
 OF_A_LIMIT = frozenset({"allowable", "allowed", "limit", "permissible", "permitted"})
@@ -64,6 +65,26 @@ def must_remain(limit: Column, walls: list[str]) -> bool:
         f"Is {limit.name!r} the depth that may be lost, or the thickness that must remain? Say so "
         "in its header, as in 'allowable depth (mm)' or 'required thickness (mm)'."
     )
+
+
+def require_ages(growth: Growth, table: pd.DataFrame, columns: dict[str, Column]) -> None:
+    """Say how to give the ages, where the table has only when each asset entered service."""
+    ages = growth.time
+    if (
+        ages is None
+        or ages.name in table
+        or any(c.holds("exposure_time") for c in columns.values())
+    ):
+        return
+    dated = (n for n in table if columns[n].holds("calendar_year") or is_dates(table[n]))
+    if installed := next(filter(_INSTALLED.search, dated), None):
+        try:
+            growth.ages(table)
+        except DataError:
+            raise DataError(
+                f"The table has {installed!r} but no ages. Keep that column, and add either the "
+                f"ages as {ages.name!r}, or the day to count them to as 'Assessment date'."
+            ) from None
 
 
 def require_ages_in_service(growth: Growth, columns: dict[str, Column]) -> None:

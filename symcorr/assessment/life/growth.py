@@ -178,9 +178,10 @@ def time_column(model: Model, columns: dict[str, Column], name: str | None) -> C
         return _not_a_year(model.columns[name])
     ages = [column for column in model.columns.values() if column.holds("exposure_time")]
     if name is not None:
+        named = _not_a_year(columns[name])
         if ages:
             raise DataError(f"The model's age is {ages[0].name!r}, not {name!r}. Leave time= out.")
-        return _not_a_year(columns[name])
+        return named
     ages = ages or [column for column in columns.values() if column.holds("exposure_time")]
     if len(ages) > 1:
         names = listing(repr(column.name) for column in ages)
@@ -190,7 +191,10 @@ def time_column(model: Model, columns: dict[str, Column], name: str | None) -> C
 
 def _not_a_year(column: Column) -> Column:
     if column.holds("calendar_year"):
-        raise DataError(f"{column.name!r} holds calendar years. time= needs a column of ages.")
+        raise DataError(
+            f"{column.name!r} holds calendar years, and time= needs ages. Add a column of ages; "
+            "or add an 'Assessment date' to count them to, and leave time= out."
+        )
     return column
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from symcorr.assessment.life.assets import Assets
-from symcorr.assessment.life.columns import columns_of_assets, require_ages_in_service
+from symcorr.assessment.life.columns import columns_of_assets, require_ages, require_ages_in_service
 from symcorr.assessment.life.drivers import drivers
 from symcorr.assessment.life.growth import Growth, time_column
 from symcorr.assessment.life.lengths import walls_in
@@ -91,6 +91,7 @@ def remaining_life(
     columns = columns_of_assets(table, model, time, wall)
     growth = Growth.of(model, time_column(model, columns, time), rate, unit)
     cap = _checked_cap(growth, cap)
+    require_ages(growth, table, columns)
     if time is None:
         require_ages_in_service(growth, columns)
     # A column of limits may be named like a depth, and is no measurement.

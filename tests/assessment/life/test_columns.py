@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from symcorr import DataError, remaining_life
@@ -54,3 +55,19 @@ def test_a_coupons_exposure_is_not_the_age_of_its_line(law_of, assets):
     table = assets(t=0.25, **{"Year installed": [2008, 2008]})
     with pytest.raises(DataError, match="'t' is too short to be the age"):
         remaining_life(law_of(), table, 3)
+
+
+@pytest.mark.parametrize("laid", [{"Year laid": [1990]}, {"Installed": ["1990-07-02"]}])
+@pytest.mark.parametrize("added", [{"exposure_time (y)": 30}, {"Assessment date": "2020-07-02"}])
+def test_the_advice_for_assets_without_ages_works(steady, laid, added):
+    table = pd.DataFrame(laid | {"Cl": 0})
+    with pytest.raises(DataError, match="but no ages") as refusal:
+        remaining_life(steady, table, 5)
+    assert all(repr(name) in str(refusal.value) for name in laid | added)
+    life = remaining_life(steady, table.assign(**added), 5)["life"].item()
+    assert life == pytest.approx(20, abs=0.01)
+
+
+def test_a_year_given_as_the_age_gets_the_same_advice(steady):
+    with pytest.raises(DataError, match=r"calendar years.* 'Assessment date'"):
+        remaining_life(steady, pd.DataFrame({"Year laid": [1990], "Cl": 0}), 5, time="Year laid")
