@@ -53,3 +53,18 @@ def test_a_report_never_replaces_the_workbook_of_assets(files, capsys, tmp_path)
     status = main(["life", files[0], str(workbook), "--limit", "5", "--report", str(workbook)])
     assert workbook.read_bytes() == before
     assert status == 1 and "it is an input" in capsys.readouterr().err
+
+
+def test_every_output_of_a_dated_table_has_its_dates(files, capsys, tmp_path):
+    table, out, report = (tmp_path / name for name in ("dated.csv", "a.xlsx", "a.html"))
+    table.write_text("line,t,dmax,Survey date\nnew,9,0.3,2024-06-15\n", encoding="utf-8")
+    command = ["life", files[0], str(table), "--limit", "5"]
+    assert main([*command, "--out", str(out), "--report", str(report)]) == 0
+    page = report.read_text(encoding="utf-8")
+    for text in (capsys.readouterr().out, page):
+        assert "2024-06-15" in text and "2029-06-15" in text and "from now" not in text
+    assert "The central life is the time from 2024-06-15" in page
+    assert pd.read_excel(out, engine="openpyxl")["due"].item() == pd.Timestamp("2029-06-15")
+    assert main([*command, "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert (found["as_of"], found["assets"][0]["due"]) == ("2024-06-15", "2029-06-15")

@@ -45,6 +45,11 @@ def time_text(time: float, least: float = inf) -> str:
     return number(rounded_down(time), 7)
 
 
+def from_when(ranking: pd.DataFrame) -> str:
+    """The words to put after "time", where the table's dates say when it starts."""
+    return f" from {day}" if (day := ranking.attrs["as_of"]) else ""
+
+
 def overview(ranking: pd.DataFrame) -> str:
     """What the ranking comes to, in a sentence or two."""
     past, doubtful = ((ranking["status"] == status).sum() for status in (PAST, MAY_BE_PAST))
@@ -98,9 +103,21 @@ def _within_data(ranking: pd.DataFrame) -> np.ndarray:
 
 def _as_lines(shown: pd.DataFrame) -> list[str]:
     unit = shown.attrs["time_unit"]
-    rows = [["asset", f"life ({unit})", "conservative", "inspect in", "status", "drivers"]]
+    dated = "due" in shown
+    rows = [
+        [
+            "asset",
+            f"life ({unit})",
+            "conservative",
+            "inspect in",
+            *["due"] * dated,
+            "status",
+            "drivers",
+        ]
+    ]
     for row, least in zip(shown.itertuples(), reach(shown), strict=True):
         conservative = time_text(row.life_conservative, least)
         times = [time_text(row.life), conservative, time_text(row.next_inspection)]
-        rows.append([row.asset, *times, row.status, row.drivers])
+        due = [str(row.due)] if dated else []
+        rows.append([row.asset, *times, *due, row.status, row.drivers])
     return aligned(rows)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from symcorr.assessment.life.assets import MAY_BE_PAST, PAST
-from symcorr.assessment.life.display import reach, supported
+from symcorr.assessment.life.display import from_when, reach, supported
 from symcorr.assessment.life.ranking import as_ranking
 from symcorr.models.plots import new_axes, plain
 
@@ -48,7 +48,7 @@ def plot_life(ranking: pd.DataFrame, ax: Axes | None = None) -> Axes:
     _write_on_bars(ax, top, bars, end)
     ax.set_yticks(range(len(top)), [plain(name[:_LABEL_LENGTH]) for name in top["asset"]])
     ax.set(xlim=(0, 1.03 * end), ylim=(len(top) - 0.4, -0.6))
-    ax.set_xlabel(f"Time from now until the limit ({top.attrs['time_unit']})")
+    ax.set_xlabel(f"Time{from_when(top)} until the limit ({top.attrs['time_unit']})")
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False, fontsize="small")
     return ax
 

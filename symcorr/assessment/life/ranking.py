@@ -1,5 +1,6 @@
 """`remaining_life`, and the table that it returns."""
 
+from datetime import date
 from math import inf
 from numbers import Real
 
@@ -19,7 +20,7 @@ from symcorr.files import PathLike
 from symcorr.models.model import Model
 from symcorr.table.columns import Column, find_header
 from symcorr.table.dates import with_exposure_time
-from symcorr.table.frames import FILE_ROW, as_labels, joined_labels
+from symcorr.table.frames import FILE_ROW, YEAR, as_labels, joined_labels
 from symcorr.table.labels import names_label, names_site
 from symcorr.table.origin import notes_of
 from symcorr.table.reading import as_frame
@@ -76,9 +77,10 @@ def remaining_life(
     -------
     DataFrame
         On ``data``'s index, most urgent first. ``life``, ``life_conservative`` and
-        ``next_inspection`` count from now, in the unit of the ages; in a table with dates, now is
-        its latest inspection. ``status`` says how to read them: under ``"beyond data"``, ``life``
-        is an extrapolation, fit only for ranking. ``drivers`` names what raises the asset's risk.
+        ``next_inspection`` are in the unit of the ages, and count from them. In a table with dates
+        they count from its latest inspection, ``attrs["as_of"]``, and ``due`` is the date of the
+        next. ``status`` says how to read them: under ``"beyond data"``, ``life`` is an
+        extrapolation, fit only for ranking. ``drivers`` names what raises the asset's risk.
         ``asset``, ``age``, ``damage``, ``measured`` and ``limit`` are what the figures start from,
         ``elapsed`` is the time since that age, and ``attrs["notes"]`` lists what was assumed.
     """
@@ -98,18 +100,20 @@ def remaining_life(
     others = [c for c in columns.values() if not (isinstance(limit, str) and c.name == limit)]
     found = measurements(growth, table, others, walls_in(columns, wall))
     limits, notes = limits_of(growth, table, columns, limit, wall)
-    latest, recent, elapsed, on_readings = latest_readings(
+    latest, recent, elapsed, as_of, of_points, on_readings = latest_readings(
         growth, table, columns, found, limits, origin
     )
     assets = Assets.of(growth, table[latest], found.of_rows(latest))
     table, limits = table[latest], limits[latest]
     life, conservative = assets.lives(limits, recent)
+    wait = np.minimum(conservative / 2, cap) - elapsed
     ranking = pd.DataFrame(
         {
-            "asset": _labels(table, columns, model),
+            "asset": _labels(table, columns, model, of_points),
             "life": np.maximum(life - elapsed, 0),
             "life_conservative": np.maximum(conservative - elapsed, 0),
-            "next_inspection": np.maximum(np.minimum(conservative / 2, cap) - elapsed, 0),
+            "next_inspection": np.maximum(wait, 0),
+            **({"due": _days_after(as_of, wait / growth.year)} if as_of else {}),
             "status": assets.status(life, conservative, elapsed),
             "drivers": drivers(assets, recent),
             "age": assets.ages,
@@ -125,6 +129,7 @@ def remaining_life(
         "unit": growth.unit,
         "horizon": growth.horizon,
         "cap": cap,
+        "as_of": as_of,
         "notes": list(dict.fromkeys([*notes, *on_readings, *assets.notes(), *read])),
         "verdict": model.verdict,
     }
@@ -168,7 +173,15 @@ def _checked_cap(growth: Growth, cap: float | None) -> float:
     return cap
 
 
-def _labels(table: pd.DataFrame, columns: dict[str, Column], model: Model) -> list[str]:
+def _days_after(day: str, years: np.ndarray) -> np.ndarray:
+    """Dates, rounded down like every time. None is later than a calendar can show."""
+    days = np.floor((years * (YEAR / pd.Timedelta(days=1))).round(3)).astype("timedelta64[D]")
+    return np.minimum(np.datetime64(day) + days, np.datetime64(date.max)).astype(date)
+
+
+def _labels(
+    table: pd.DataFrame, columns: dict[str, Column], model: Model, of_points: list[str]
+) -> list[str]:
     """What to call each asset: the identifier that best tells them apart, or else its row."""
     word = "row " if table.index.name == FILE_ROW else "index " * (table.index.dtype.kind == "i")
     places = [f"{word}{label}" for label in table.index]
@@ -183,6 +196,10 @@ def _labels(table: pd.DataFrame, columns: dict[str, Column], model: Model) -> li
     wholes = [each for each in named if each is not labels and names_site(each.name)]
     if wholes and not labels.is_unique:
         labels = joined_labels(*wholes, labels)
+    for name in (name for name in of_points if not columns[name].quantity):
+        finer = joined_labels(as_labels(table[name]), labels)
+        if finer.notna().all() and finer.nunique() > labels.nunique():
+            labels = finer
     return [
         f"{label} ({place})" if shared else label
         for label, place, shared in zip(labels, places, labels.duplicated(keep=False), strict=True)

@@ -40,11 +40,17 @@ class Latest(NamedTuple):
         For each of those, its fastest rate of damage since an earlier reading, or 0.
     elapsed
         For each of those, the time from its part's latest reading until now.
+    as_of
+        The day that is now, if the table's dates say so.
+    labels
+        The columns that tell the points apart, if the rows are readings of points.
     """
 
     rows: np.ndarray
     recent: np.ndarray
     elapsed: np.ndarray
+    as_of: str | None
+    labels: list[str]
     notes: list[str]
 
 
@@ -82,10 +88,12 @@ def latest_readings(
     # A list gives the age of an asset that was never read as it is now, whatever its dates.
     as_now = ~readings["read"] & (not points and not source_of_time(table))
     elapsed = (now - readings["last"]).mask(as_now).clip(lower=0).fillna(0).to_numpy()[kept]
-    notes = _notes(table.index, list(labels) if points else [], kept, worse, scrapped)
+    as_of = _day_of(now.fillna(readings["last"])) if dated and not as_now.all() else None
+    names = list(labels) if points else []
+    notes = _notes(table.index, names, kept, worse, scrapped)
     notes += _notes_on_rates(table.index[kept], own, shared)
-    notes += _notes_on_times(elapsed, now.max() if dated else None)
-    return Latest(kept, recent / growth.year, elapsed * growth.year, notes)
+    notes += _notes_on_times(elapsed, as_of)
+    return Latest(kept, recent / growth.year, elapsed * growth.year, as_of, names, notes)
 
 
 def _readings(
@@ -180,6 +188,11 @@ def _now(readings: pd.DataFrame, dated: bool) -> pd.Series:
     return readings.groupby("part")["when"].transform("max")
 
 
+def _day_of(when: pd.Series) -> str | None:
+    """The latest of some times in years, as 2024-01-31."""
+    return str(np.datetime64(round(when.max() * _DAYS), "D")) if when.notna().any() else None
+
+
 def _rates(
     readings: pd.DataFrame, changes: np.ndarray, kept: np.ndarray, scrapped: pd.Series
 ) -> np.ndarray:
@@ -260,14 +273,12 @@ def _notes_on_rates(index: pd.Index, own: np.ndarray, shared: np.ndarray) -> lis
     return notes
 
 
-def _notes_on_times(elapsed: np.ndarray, now: float | None) -> list[str]:
-    notes = []
-    if late := int(np.count_nonzero(elapsed)):
-        latest = "visit to each point"
-        if now is not None:
-            latest = f"inspection in the table, in {(pd.Timestamp(0) + now * YEAR).round('D').year}"
-        notes.append(
-            f"Times count from the latest {latest}. The time since an older reading is taken off "
-            f"for {counted(late, 'asset')}."
-        )
+def _notes_on_times(elapsed: np.ndarray, as_of: str | None) -> list[str]:
+    notes, late = [], int(np.count_nonzero(elapsed))
+    if as_of:
+        notes.append(f"Times count from {as_of}, the table's latest inspection, not from today.")
+    elif late:
+        notes.append("Times count from the latest visit to each point.")
+    if late:
+        notes.append(f"The time since an older reading is taken off for {counted(late, 'asset')}.")
     return notes

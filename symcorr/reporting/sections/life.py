@@ -7,7 +7,14 @@ from math import inf, isfinite, isnan
 import pandas as pd
 
 from symcorr.assessment.life.assets import BEYOND, CONSTANT, MAY_BE_PAST, OUTSIDE
-from symcorr.assessment.life.display import CAVEAT, reach, rounded_down, supported, time_text
+from symcorr.assessment.life.display import (
+    CAVEAT,
+    from_when,
+    reach,
+    rounded_down,
+    supported,
+    time_text,
+)
 from symcorr.assessment.life.plot import MOST_PLOTTED, plot_life
 from symcorr.models.summary import number
 from symcorr.reporting.document import (
@@ -35,10 +42,11 @@ def remaining_lives(ranking: pd.DataFrame) -> Iterator[Block]:
     """The ranking, how it was made, and how to read it."""
     yield Heading("Remaining life")
     yield Paragraph(
-        "The central life is the time from now until the predicted damage reaches the limit. The "
-        "conservative life uses a one-sided 95 % bound on growth, and is never longer than the "
-        "life at the average rate so far. The next inspection is due within half the conservative "
-        f"life, and at the latest in {number(ranking.attrs['cap'])} {ranking.attrs['time_unit']}."
+        f"The central life is the time{from_when(ranking)} until the predicted damage reaches the "
+        "limit. The conservative life uses a one-sided 95 % bound on growth, and is never longer "
+        "than the life at the average rate so far. The next inspection is due within half the "
+        "conservative life, and "
+        f"at the latest in {number(ranking.attrs['cap'])} {ranking.attrs['time_unit']}."
     )
     yield Paragraph(
         f"{CAVEAT} The bound does not cover the error of a measurement, or a change in conditions."
@@ -80,7 +88,7 @@ def _table(ranking: pd.DataFrame) -> Table:
             Amount(row.elapsed, number(row.elapsed)) if some_late else "",
             _time(row.life),
             _time(row.life_conservative, least),
-            _time(row.next_inspection),
+            str(row.due) if "due" in ranking else _time(row.next_inspection),
             row.status + " (not measured)" * (some_measured and not row.measured),
         ]
         for row, least in zip(supported(ranking).itertuples(), reach(ranking), strict=True)
@@ -88,13 +96,14 @@ def _table(ranking: pd.DataFrame) -> Table:
     in_time = f" ({ranking.attrs['time_unit']})"
     in_depth = f" ({ranking.attrs['unit']})" if ranking.attrs["unit"] else ""
     header = ["Asset", f"Age{in_time}", f"Damage{in_depth}", f"Limit{in_depth}"]
-    times = ("Since reading", "Central life", "Conservative life", "Inspect within")
-    header += [*(name + in_time for name in times), "Status"]
+    times = ("Since reading", "Central life", "Conservative life")
+    inspect = "Inspect by" if "due" in ranking else f"Inspect within{in_time}"
+    header += [*(name + in_time for name in times), inspect, "Status"]
     caption = "Assets, most urgent first. Times are rounded down."
     if some_late:
         caption += (
             " Age and damage are those at the reading. The time since then, up to the latest "
-            "inspection of any asset, is already taken off the lives and the interval."
+            "inspection of any asset, is already taken off the times that follow."
         )
     return Table("ranking", caption, header, rows, _ROWS_ON_A_PAGE).without_empty_columns()
 

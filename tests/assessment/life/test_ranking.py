@@ -54,3 +54,9 @@ def test_the_cap_is_positive(law_of, assets):
 def test_of_those_past_the_limit_the_furthest_past_comes_first(law_of, assets):
     ranking = remaining_life(law_of(), assets(dmax=[9.0, 7, 6], wall=[10, 5, 6]), "80%")
     assert list(ranking.index) == [1, 2, 0]
+
+
+def test_points_are_called_by_the_labels_that_tell_them_apart(rank):
+    table = {"Course": [1, 1, 2, 2], "CML": [*"NSNS"], "Nominal thk (mm)": [12, 12, 10, 10]}
+    table |= {"Fluid": "crude", "exposure_time (y)": 20, "Measured thk (mm)": 9}
+    assert rank(**table).sort_index()["asset"].tolist() == ["1 / N", "1 / S", "2 / N", "2 / S"]

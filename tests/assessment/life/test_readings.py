@@ -214,7 +214,7 @@ def test_a_reading_below_the_least_thickness_is_not_lost_to_a_slightly_better_on
     assert ranking["status"].iloc[0] == "past limit"
 
 
-def test_the_time_since_an_old_reading_is_spent(rank):
+def test_the_time_since_an_old_reading_is_spent(rank, factor):
     # A loses 0.3 mm a year with 1.6 mm left in 2012. C is sound, but was last read 8 years ago.
     table = visits(("2012-01-01", 7.6), ("2024-01-01", 6.2), ("2016-01-01", 9.4))
     ranking = rank(**table, CML=[*"ABC"])
@@ -222,7 +222,25 @@ def test_the_time_since_an_old_reading_is_spent(rank):
     assert (ranking["next_inspection"] == 0).tolist() == [True, False, True]
     assert ranking["status"].iloc[0] == "may be past limit"
     assert "1 may be past the limit; 1 is overdue for inspection; 1 more needs" in overview(ranking)
-    assert any("in the table, in 2024" in note for note in ranking.attrs["notes"])
+    assert any("count from 2024-01-01" in note for note in ranking.attrs["notes"])
+    # Each is due after its own reading: by half its life at the bound, or by five years.
+    waits = pd.to_datetime(ranking["due"].sort_index()) - pd.to_datetime(table["Surveyed"])
+    years = np.array([1.6 / 0.3 / factor / 2, 0.2 / 0.19 / factor / 2, 5])
+    assert waits.dt.days.tolist() == np.floor(365.25 * years).tolist()
+
+
+@pytest.mark.parametrize("year", [2024, 2204])
+def test_times_count_from_the_tables_date_whatever_today_is(rank, year):
+    ranking = rank(**visits((f"{year}-06-15", 9.9)))
+    assert f"Times count from {year}-06-15" in " ".join(ranking.attrs["notes"])
+    assert str(ranking["due"].item()) == f"{year + 5}-06-15"
+
+
+@pytest.mark.parametrize("columns", [{"dmax": 2}, {"Last inspection": "2015-01-01"}])
+def test_ages_that_are_of_no_known_day_give_no_dates(law_of, assets, columns):
+    ranking = remaining_life(law_of(), assets(**columns), 4)
+    assert ranking.attrs["as_of"] is None
+    assert "due" not in ranking
 
 
 def test_visits_that_cannot_be_put_in_order_are_refused(rank):
