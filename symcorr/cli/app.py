@@ -4,6 +4,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import cache
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -53,9 +54,13 @@ def _explained(error: Exception) -> str:
 
 
 def _reworded(message: object) -> str:
+    return in_options(str(message), _options())
+
+
+@cache
+def _options() -> set[str]:
     group: Any = typer.main.get_command(_application())
-    options = {name for each in group.commands.values() for p in each.params for name in p.opts}
-    return in_options(str(message), options)
+    return {name for each in group.commands.values() for p in each.params for name in p.opts}
 
 
 def _application() -> typer.Typer:

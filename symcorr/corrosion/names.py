@@ -239,14 +239,17 @@ def _compounds(lists: tuple[tuple[str, str], ...]) -> set[str]:
     return {a + b for first, second in lists for a in first.split() for b in second.split()}
 
 
+_ASSET_AGE_NAMES = _compounds(_ASSET_AGES)
+
+
 def names_asset_age(header: str) -> bool:
     """Whether a time's header is that of a whole asset: ``Well age``, ``Years on stream``."""
-    return not _compounds(_ASSET_AGES).isdisjoint(_readings(split_header(header)[0]))
+    return not _ASSET_AGE_NAMES.isdisjoint(_readings(split_header(header)[0]))
 
 
 def _plain_names() -> dict[str, tuple[str, ...]]:
     meanings = defaultdict(list)
-    times = _compounds(_TIMES + _ASSET_AGES)
+    times = _compounds(_TIMES) | _ASSET_AGE_NAMES
     for quantity in QUANTITIES.values():
         others = _NAMES.get(quantity.name, "").split(",")
         names = {"".join(words(each)) for each in (quantity.name, quantity.label, *others)}

@@ -13,7 +13,8 @@ from symcorr.errors import DataError, listing
 FILE_ROW = "row"
 #: What stands between the parts of a label that is made of several.
 JOINT = " / "
-YEAR = pd.Timedelta(days=365.25)
+DAYS_A_YEAR = 365.25
+YEAR = pd.Timedelta(days=DAYS_A_YEAR)
 
 _FILLERS, _FAR_ABOVE_FILLERS = (-999, -999.9, -999.25, -9999, -99999), -100
 

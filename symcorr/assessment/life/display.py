@@ -104,17 +104,8 @@ def _within_data(ranking: pd.DataFrame) -> np.ndarray:
 def _as_lines(shown: pd.DataFrame) -> list[str]:
     unit = shown.attrs["time_unit"]
     dated = "due" in shown
-    rows = [
-        [
-            "asset",
-            f"life ({unit})",
-            "conservative",
-            "inspect in",
-            *["due"] * dated,
-            "status",
-            "drivers",
-        ]
-    ]
+    header = ["asset", f"life ({unit})", "conservative", "inspect in"]
+    rows = [[*header, *["due"] * dated, "status", "drivers"]]
     for row, least in zip(shown.itertuples(), reach(shown), strict=True):
         conservative = time_text(row.life_conservative, least)
         times = [time_text(row.life), conservative, time_text(row.next_inspection)]

@@ -7,6 +7,7 @@ from symcorr.corrosion.names import words
 from symcorr.errors import DataError, listing
 from symcorr.table.columns import Column
 from symcorr.table.dates import is_dates
+from symcorr.table.environments import row_codes
 from symcorr.table.frames import as_labels, as_numbers, rows, spelled_as
 from symcorr.table.labels import names_label, names_point, names_site, names_things
 
@@ -96,8 +97,9 @@ def with_points(
         return readings.assign(point=own, part=own, family=own)
     coded = _coded(readings, labels)
     if origin is None:
-        return coded.assign(family=_codes(_wholes(labels).assign(**dict(labels[points].items()))))
-    return coded.assign(part=_codes(coded[["part"]].assign(origin=origin)), family=origin)
+        main = _wholes(labels).assign(**dict(labels[points].items()))
+        return coded.assign(family=row_codes(main))
+    return coded.assign(part=row_codes(coded[["part"]].assign(origin=origin)), family=origin)
 
 
 def worst_of_visits(readings: pd.DataFrame, group: str) -> pd.DataFrame:
@@ -107,7 +109,7 @@ def worst_of_visits(readings: pd.DataFrame, group: str) -> pd.DataFrame:
 
 
 def _coded(readings: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
-    point = _codes(labels)
+    point = row_codes(labels)
     # An age that is the same at every visit is the present one, and tells of no new part.
     start = readings["start"].where(readings["age"].groupby(point).transform("nunique") > 1, 0)
     steps = pd.DataFrame({"point": point, "start": start}).sort_values(["point", "start"]).diff()
@@ -118,11 +120,6 @@ def _coded(readings: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
 def _wholes(labels: pd.DataFrame) -> pd.DataFrame:
     """The labels of what the points are on, such as the circuit, if every row has them."""
     return labels[list(filter(_names_whole, labels))].dropna(axis="columns")
-
-
-def _codes(labels: pd.DataFrame) -> np.ndarray:
-    keys = [cells.to_numpy() for _, cells in labels.items()]
-    return labels.groupby(keys, dropna=False, sort=False).ngroup().to_numpy()
 
 
 def _may_be_name(column: Column) -> bool:

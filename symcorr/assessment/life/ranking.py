@@ -20,7 +20,7 @@ from symcorr.files import PathLike
 from symcorr.models.model import Model
 from symcorr.table.columns import Column, find_header
 from symcorr.table.dates import with_exposure_time
-from symcorr.table.frames import FILE_ROW, YEAR, as_labels, joined_labels
+from symcorr.table.frames import DAYS_A_YEAR, FILE_ROW, as_labels, joined_labels
 from symcorr.table.labels import names_label, names_site
 from symcorr.table.origin import notes_of
 from symcorr.table.reading import as_frame
@@ -175,7 +175,7 @@ def _checked_cap(growth: Growth, cap: float | None) -> float:
 
 def _days_after(day: str, years: np.ndarray) -> np.ndarray:
     """Dates, rounded down like every time. None is later than a calendar can show."""
-    days = np.floor((years * (YEAR / pd.Timedelta(days=1))).round(3)).astype("timedelta64[D]")
+    days = np.floor((years * DAYS_A_YEAR).round(3)).astype("timedelta64[D]")
     return np.minimum(np.datetime64(day) + days, np.datetime64(date.max)).astype(date)
 
 

@@ -18,7 +18,7 @@ from symcorr.assessment.life.points import (
 from symcorr.errors import DataError, counted, listing
 from symcorr.table.columns import Column
 from symcorr.table.dates import is_dates, source_of_time, years_measured
-from symcorr.table.frames import YEAR, rows
+from symcorr.table.frames import DAYS_A_YEAR, YEAR, rows
 
 # The share of an allowance by which two readings may differ by chance.
 _SCATTER = 0.1
@@ -26,7 +26,6 @@ _SCATTER = 0.1
 _GAUGE, _MOST_SCATTER = 0.25, 0.25
 # In years: the least time in which a rate shows through that scatter.
 _SHORT_TERM = 0.5
-_DAYS = YEAR / pd.Timedelta(days=1)
 
 
 class Latest(NamedTuple):
@@ -105,7 +104,7 @@ def _readings(
     ``case`` is a code for the row's conditions and its limit.
     """
     age, dates = growth.ages(table) / growth.year, years_measured(table)
-    when = age if dates is None else np.floor((dates * _DAYS).round(6)) / _DAYS
+    when = age if dates is None else np.floor((dates * DAYS_A_YEAR).round(6)) / DAYS_A_YEAR
     gauge = _GAUGE * to_damage(growth, "mm") if gauged else 0
     conditions = table.filter(set(growth.model.inputs) - {growth.time and growth.time.name})
     cells = {
@@ -190,7 +189,7 @@ def _now(readings: pd.DataFrame, dated: bool) -> pd.Series:
 
 def _day_of(when: pd.Series) -> str | None:
     """The latest of some times in years, as 2024-01-31."""
-    return str(np.datetime64(round(when.max() * _DAYS), "D")) if when.notna().any() else None
+    return str(np.datetime64(round(when.max() * DAYS_A_YEAR), "D")) if when.notna().any() else None
 
 
 def _rates(
@@ -200,7 +199,10 @@ def _rates(
 
     A deep pit that stays as it is must not hide a wall that thins.
     """
-    each = (readings, *(readings.assign(damage=change) for change in changes.T))
+    measured = [change for change in changes.T if not np.isnan(change).all()]
+    # A lone measurement is the worst damage itself.
+    apart = measured if len(measured) > 1 else []
+    each = (readings, *(readings.assign(damage=change) for change in apart))
     return np.max([[_own_rates(r, kept), _shared_rates(r, kept, scrapped)] for r in each], axis=0)
 
 
